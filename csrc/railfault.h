@@ -1,0 +1,110 @@
+/* The kernels' contract.
+ *
+ * Kernels keep no state, allocate nothing and may run on many threads at once.
+ * Arrays are dense and row-major. A `void *` array holds floats or doubles,
+ * following the table that the kernel came from. `scratch` is RF_ALIGNMENT-aligned
+ * and as many bytes long as the matching size query says.
+ */
+#ifndef RAILFAULT_H
+#define RAILFAULT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define RF_ALIGNMENT 64
+#define RF_INTERRUPTED (-1)
+
+/* Long kernels call `check` every few tens of milliseconds, and return
+ * RF_INTERRUPTED if it gives anything but 0. Otherwise they return 0. */
+typedef struct {
+    int (*check)(void);
+    ptrdiff_t work;
+} rf_poll;
+
+/* Writes x = mean + scale * unit, with |unit| of order 1 and scale a power of two.
+ * x must be finite. A constant gives unit = 0 exactly. */
+typedef void rf_normalize(const void *x, ptrdiff_t n, void *unit, double *mean, double *scale);
+
+typedef struct {
+    ptrdiff_t n_bins, n_channels, n_modes, max_iter;
+    double alpha, tau, tol;
+    int dc;
+} rf_vmd_problem;
+
+/* ADMM on DCT-II spectra (channel, bin). `centers`, in cycles per sample, go in as
+ * the start and come out sorted, with `modes` (mode, channel, bin) in their order. */
+typedef size_t rf_vmd_scratch(const rf_vmd_problem *problem);
+typedef int rf_vmd(const rf_vmd_problem *problem, const void *spectra, double *centers,
+                   void *modes, int64_t *n_iter, uint8_t *converged, void *scratch,
+                   rf_poll *poll);
+
+/* Kurtosis of the envelope spectrum of each band of `width` bins, which begins at
+ * starts[band] in the interleaved complex `spectra`. It is 0 where the squared
+ * deviations of that spectrum add up to no more than floors[band]. */
+typedef size_t rf_protrugram_scratch(ptrdiff_t width);
+typedef int rf_protrugram(const void *spectra, const int64_t *starts, const double *floors,
+                          ptrdiff_t n_bands, ptrdiff_t width, void *kurtosis, void *scratch,
+                          rf_poll *poll);
+
+/* One causal complex FIR filter on the complex signal x (real row, imaginary row),
+ * keeping the last of every `factor` outputs in `band` (2, n / factor). `moments`
+ * gets the means of |band|^2 and |band|^4 from sample `settled` on. */
+typedef size_t rf_subband_scratch(ptrdiff_t n_taps, ptrdiff_t factor);
+typedef void rf_subband(const void *x, ptrdiff_t n, const double *taps, ptrdiff_t n_taps,
+                        ptrdiff_t factor, ptrdiff_t settled, void *band, double *moments,
+                        void *scratch);
+
+typedef enum { RF_SIGMOID, RF_TANH, RF_RELU } rf_activation;
+
+typedef void rf_activate(double *values, ptrdiff_t n, rf_activation activation);
+
+typedef struct {
+    ptrdiff_t n_samples, n_features, n_hidden, n_outputs;
+    const double *features;      /* (feature, sample) */
+    const double *targets;       /* (output, sample) */
+    const double *error_weights; /* (sample), weights in the reported error */
+    double alpha;
+    rf_activation activation;
+    int leave_one_out;
+} rf_elm_problem;
+
+/* Solves the weighted ridge problem of one hidden layer (feature + bias, neuron).
+ * `fit_weights` may be NULL, meaning the error weights. `result` gets the RMSE and
+ * the norm of the output weights, both infinite if the system is singular. */
+typedef size_t rf_elm_scratch(const rf_elm_problem *problem);
+typedef int rf_elm_fitness(const rf_elm_problem *problem, const double *layer,
+                           const double *fit_weights, double *result, void *scratch,
+                           rf_poll *poll);
+
+typedef struct {
+    double inertia, attraction, absorption, step;
+} rf_firefly_rule;
+
+/* Moves each firefly toward the n_brighter[i] first rows of `swarm`, which is
+ * sorted brightest first, and writes where it ends to `moved`. */
+typedef int rf_firefly(const rf_firefly_rule *rule, const double *swarm,
+                       const int64_t *n_brighter, ptrdiff_t n_fireflies, ptrdiff_t n_dims,
+                       uint64_t seed, double *moved, rf_poll *poll);
+
+/* The learning kernels, from `activate` on, are in the float64 tables alone. */
+typedef struct {
+    rf_normalize *normalize;
+    rf_vmd_scratch *vmd_scratch;
+    rf_vmd *vmd;
+    rf_protrugram_scratch *protrugram_scratch;
+    rf_protrugram *protrugram;
+    rf_subband_scratch *subband_scratch;
+    rf_subband *subband;
+    rf_activate *activate;
+    rf_elm_scratch *elm_scratch;
+    rf_elm_fitness *elm_fitness;
+    rf_firefly *firefly;
+} rf_kernels;
+
+typedef enum { RF_BASELINE, RF_AVX2, RF_AVX512 } rf_target;
+
+/* The best target that this build, CPU and operating system all support. */
+rf_target rf_best_target(void);
+const rf_kernels *rf_kernels_for(rf_target target, size_t item_size);
+
+#endif

@@ -1,0 +1,30 @@
+/* The kernels of one target and precision. */
+#include "kernel.h"
+
+rf_normalize KERNEL(normalize);
+rf_vmd_scratch KERNEL(vmd_scratch);
+rf_vmd KERNEL(vmd);
+rf_protrugram_scratch KERNEL(protrugram_scratch);
+rf_protrugram KERNEL(protrugram);
+rf_subband_scratch KERNEL(subband_scratch);
+rf_subband KERNEL(subband);
+rf_activate KERNEL(activate);
+rf_elm_scratch KERNEL(elm_scratch);
+rf_elm_fitness KERNEL(elm_fitness);
+rf_firefly KERNEL(firefly);
+
+const rf_kernels KERNEL(table) = {
+    .normalize = KERNEL(normalize),
+    .vmd_scratch = KERNEL(vmd_scratch),
+    .vmd = KERNEL(vmd),
+    .protrugram_scratch = KERNEL(protrugram_scratch),
+    .protrugram = KERNEL(protrugram),
+    .subband_scratch = KERNEL(subband_scratch),
+    .subband = KERNEL(subband),
+#if RF_BITS == 64
+    .activate = KERNEL(activate),
+    .elm_scratch = KERNEL(elm_scratch),
+    .elm_fitness = KERNEL(elm_fitness),
+    .firefly = KERNEL(firefly),
+#endif
+};

@@ -1,0 +1,1 @@
+"""Bindings of the C kernels."""

@@ -1,0 +1,53 @@
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+
+# The poll's check sets a Python exception before a kernel returns RF_INTERRUPTED (-1).
+cdef extern from "railfault.h" nogil:
+    enum: RF_ALIGNMENT
+
+    ctypedef enum rf_target:
+        RF_BASELINE
+
+    ctypedef enum rf_activation:
+        RF_SIGMOID
+
+    ctypedef struct rf_poll:
+        int (*check)() except -1
+        ptrdiff_t work
+
+    ctypedef struct rf_vmd_problem:
+        ptrdiff_t n_bins, n_channels, n_modes, max_iter
+        double alpha, tau, tol
+        int dc
+
+    ctypedef struct rf_elm_problem:
+        ptrdiff_t n_samples, n_features, n_hidden, n_outputs
+        const double *features
+        const double *targets
+        const double *error_weights
+        double alpha
+        rf_activation activation
+        int leave_one_out
+
+    ctypedef struct rf_firefly_rule:
+        double inertia, attraction, absorption, step
+
+    ctypedef struct rf_kernels:
+        void (*normalize)(const void *, ptrdiff_t, void *, double *, double *) noexcept nogil
+        size_t (*vmd_scratch)(const rf_vmd_problem *) noexcept nogil
+        int (*vmd)(const rf_vmd_problem *, const void *, double *, void *, int64_t *, uint8_t *,
+                void *, rf_poll *) except -1 nogil
+        size_t (*protrugram_scratch)(ptrdiff_t) noexcept nogil
+        int (*protrugram)(const void *, const int64_t *, const double *, ptrdiff_t, ptrdiff_t,
+                       void *, void *, rf_poll *) except -1 nogil
+        size_t (*subband_scratch)(ptrdiff_t, ptrdiff_t) noexcept nogil
+        void (*subband)(const void *, ptrdiff_t, const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t,
+                     void *, double *, void *) noexcept nogil
+        void (*activate)(double *, ptrdiff_t, rf_activation) noexcept nogil
+        size_t (*elm_scratch)(const rf_elm_problem *) noexcept nogil
+        int (*elm_fitness)(const rf_elm_problem *, const double *, const double *, double *,
+                        void *, rf_poll *) except -1 nogil
+        int (*firefly)(const rf_firefly_rule *, const double *, const int64_t *, ptrdiff_t,
+                    ptrdiff_t, uint64_t, double *, rf_poll *) except -1 nogil
+
+    rf_target rf_best_target()
+    const rf_kernels *rf_kernels_for(rf_target, size_t)

@@ -1,0 +1,42 @@
+from railfault._typing import Array
+
+TARGETS: tuple[str, ...]
+SUPPORTED_TARGETS: tuple[str, ...]
+TARGET: str
+ACTIVATIONS: tuple[str, ...]
+
+def normalize(rows: Array) -> tuple[Array, Array, Array]: ...
+def vmd(
+    spectra: Array,
+    centers: Array,
+    modes: Array,
+    n_iter: Array,
+    converged: Array,
+    alpha: float,
+    tau: float,
+    tol: float,
+    max_iter: int,
+    dc: bool,
+) -> None: ...
+def protrugram(spectra: Array, starts: Array, floors: Array, width: int) -> Array: ...
+def split_bands(bands: Array, filters: Array, settled: int) -> tuple[Array, Array]: ...
+def activate(values: Array, activation: str) -> None: ...
+def elm_fitness(
+    layers: Array,
+    fit_weights: Array | None,
+    features: Array,
+    targets: Array,
+    error_weights: Array,
+    alpha: float,
+    activation: str,
+    leave_one_out: bool,
+) -> Array: ...
+def firefly(
+    swarm: Array,
+    n_brighter: Array,
+    seed: int,
+    inertia: float,
+    attraction: float,
+    absorption: float,
+    step: float,
+) -> Array: ...

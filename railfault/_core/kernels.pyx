@@ -1,0 +1,166 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False
+"""Checks shapes, releases the GIL and calls the C kernels. See csrc/railfault.h."""
+
+import os
+
+import numpy as np
+
+from railfault._parallel import checkpoint
+
+from cpython.exc cimport PyErr_CheckSignals
+from cython cimport floating
+from libc.stdint cimport int64_t, uint8_t, uint64_t, uintptr_t
+
+from railfault._core.csrc cimport *
+
+TARGETS = ("baseline", "avx2", "avx512")
+ACTIVATIONS = ("sigmoid", "tanh", "relu")
+
+_cap = os.environ.get("RAILFAULT_SIMD", "").lower() or "avx512"
+if _cap not in TARGETS:
+    raise ValueError(f"RAILFAULT_SIMD is {_cap!r}; set it to one of {', '.join(TARGETS)}")
+SUPPORTED_TARGETS = TARGETS[: rf_best_target() + 1]
+cdef rf_target target = min(<int>rf_best_target(), TARGETS.index(_cap))
+TARGET = TARGETS[target]
+
+cdef const rf_kernels *doubles = rf_kernels_for(target, sizeof(double))
+
+
+cdef int check_for_interrupt() except -1 with gil:
+    PyErr_CheckSignals()
+    checkpoint()
+    return 0
+
+
+cdef rf_poll new_poll() noexcept:
+    cdef rf_poll poll
+    poll.check = check_for_interrupt
+    poll.work = 0
+    return poll
+
+
+cdef class Scratch:
+    """Aligned memory owned by NumPy, which asks for huge pages when it is large."""
+
+    cdef uint8_t[::1] buffer
+    cdef void *start
+
+    def __cinit__(self, size_t size):
+        self.buffer = np.empty(size + RF_ALIGNMENT, np.uint8)
+        self.start = &self.buffer[-<uintptr_t>&self.buffer[0] % <uintptr_t>RF_ALIGNMENT]
+
+
+cdef int require(bint shapes_agree) except -1:
+    if not shapes_agree:
+        raise ValueError("a kernel was given arrays whose shapes do not agree")
+    return 0
+
+
+def normalize(const floating[:, ::1] rows):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    cdef Py_ssize_t i, count = rows.shape[0], n = rows.shape[1]
+    require(n > 0)
+    result = (np.empty((count, n), "f" if floating is float else "d"),
+              np.empty(count), np.empty(count))
+    cdef floating[:, ::1] unit = result[0]
+    cdef double[::1] mean = result[1], scale = result[2]
+    with nogil:
+        for i in range(count):
+            table.normalize(&rows[i, 0], n, &unit[i, 0], &mean[i], &scale[i])
+    return result
+
+
+def vmd(const floating[:, :, ::1] spectra, double[:, ::1] centers, floating[:, :, :, ::1] modes,
+        int64_t[::1] n_iter, uint8_t[::1] converged,
+        double alpha, double tau, double tol, Py_ssize_t max_iter, bint dc):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    cdef Py_ssize_t i, count = spectra.shape[0]
+    cdef rf_vmd_problem problem = rf_vmd_problem(
+        spectra.shape[2], spectra.shape[1], centers.shape[1], max_iter, alpha, tau, tol, dc)
+    require(count == centers.shape[0] == modes.shape[0] == n_iter.shape[0] == converged.shape[0])
+    require(0 < problem.n_modes == modes.shape[1] and 0 < problem.n_channels == modes.shape[2])
+    require(0 < problem.n_bins == modes.shape[3])
+    cdef Scratch scratch = Scratch(table.vmd_scratch(&problem))
+    cdef rf_poll poll = new_poll()
+    with nogil:
+        for i in range(count):
+            table.vmd(&problem, &spectra[i, 0, 0], &centers[i, 0], &modes[i, 0, 0, 0],
+                      &n_iter[i], &converged[i], scratch.start, &poll)
+
+
+def protrugram(const floating[::1] spectra, const int64_t[::1] starts, const double[::1] floors,
+               Py_ssize_t width):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    cdef Py_ssize_t i, count = starts.shape[0]
+    require(width > 1 and count == floors.shape[0])
+    for i in range(count):
+        require(0 <= starts[i] <= spectra.shape[0] // 2 - width)
+    result = np.empty(count, "f" if floating is float else "d")
+    cdef floating[::1] kurtosis = result
+    cdef Scratch scratch = Scratch(table.protrugram_scratch(width))
+    cdef rf_poll poll = new_poll()
+    with nogil:
+        table.protrugram(&spectra[0], &starts[0], &floors[0], count, width, &kurtosis[0],
+                         scratch.start, &poll)
+    return result
+
+
+def split_bands(const floating[:, :, ::1] bands, const double[:, ::1] filters, Py_ssize_t settled):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    cdef Py_ssize_t i, count = bands.shape[0], n = bands.shape[2]
+    cdef Py_ssize_t factor = filters.shape[0], n_taps = filters.shape[1] // 2
+    require(bands.shape[1] == 2 and factor > 0 and n_taps > 0 and 0 <= settled < n // factor)
+    result = (np.empty((count * factor, 2, n // factor), "f" if floating is float else "d"),
+              np.empty((count * factor, 2)))
+    cdef floating[:, :, ::1] parts = result[0]
+    cdef double[:, ::1] moments = result[1]
+    cdef Scratch scratch = Scratch(table.subband_scratch(n_taps, factor))
+    with nogil:
+        for i in range(count * factor):
+            table.subband(&bands[i // factor, 0, 0], n, &filters[i % factor, 0], n_taps, factor,
+                          settled, &parts[i, 0, 0], &moments[i, 0], scratch.start)
+    return result
+
+
+def activate(double[:, ::1] values, activation):
+    cdef rf_activation code = ACTIVATIONS.index(activation)
+    with nogil:
+        doubles.activate(&values[0, 0], values.shape[0] * values.shape[1], code)
+
+
+def elm_fitness(const double[:, :, ::1] layers, const double[:, ::1] fit_weights,
+                const double[:, ::1] features, const double[:, ::1] targets,
+                const double[::1] error_weights, double alpha, activation, bint leave_one_out):
+    cdef Py_ssize_t i, count = layers.shape[0], n = error_weights.shape[0]
+    cdef bint weighted = fit_weights is not None
+    require(0 < n == features.shape[1] == targets.shape[1] and targets.shape[0] > 0)
+    require(1 < layers.shape[1] == features.shape[0] + 1 and layers.shape[2] > 0)
+    require(not weighted or (fit_weights.shape[0] == count and fit_weights.shape[1] == n))
+    cdef rf_elm_problem problem = rf_elm_problem(
+        n, features.shape[0], layers.shape[2], targets.shape[0], &features[0, 0], &targets[0, 0],
+        &error_weights[0], alpha, ACTIVATIONS.index(activation), leave_one_out)
+    result = np.empty((count, 2))
+    cdef double[:, ::1] scores = result
+    cdef Scratch scratch = Scratch(doubles.elm_scratch(&problem))
+    cdef rf_poll poll = new_poll()
+    with nogil:
+        for i in range(count):
+            doubles.elm_fitness(&problem, &layers[i, 0, 0], &fit_weights[i, 0] if weighted else NULL,
+                                &scores[i, 0], scratch.start, &poll)
+    return result
+
+
+def firefly(const double[:, ::1] swarm, const int64_t[::1] n_brighter, uint64_t seed,
+            double inertia, double attraction, double absorption, double step):
+    cdef Py_ssize_t i, count = swarm.shape[0], n_dims = swarm.shape[1]
+    require(count == n_brighter.shape[0])
+    for i in range(count):
+        require(n_brighter[i] <= count)
+    result = np.empty((count, n_dims))
+    cdef double[:, ::1] moved = result
+    cdef rf_firefly_rule rule = rf_firefly_rule(inertia, attraction, absorption, step)
+    cdef rf_poll poll = new_poll()
+    with nogil:
+        doubles.firefly(&rule, &swarm[0, 0], &n_brighter[0], count, n_dims, seed, &moved[0, 0],
+                        &poll)
+    return result
