@@ -1,0 +1,31 @@
+"""Signals without their offset and unit, and the level below which they hold only rounding."""
+
+import numpy as np
+
+from railfault._core import kernels
+from railfault._typing import Array
+
+
+def unit_rows(x: Array) -> tuple[Array, Array]:
+    """Rows (count, n) with mean 0 and a size near 1, and the scale (count, 1) taken out."""
+    unit, _, scale = kernels.normalize(np.ascontiguousarray(x).reshape(-1, x.shape[-1]))
+    return unit, scale[:, None]
+
+
+def rounding_share(dtype: np.dtype) -> float:
+    """The share of a signal's energy that rounding may put anywhere in its spectrum.
+
+    A computed float64 tone is far less pure than eps, since its phase is rounded too.
+    """
+    return max(4 * float(np.finfo(dtype).eps), 1e-11) ** 2
+
+
+def power_of(spectrum: Array) -> Array:
+    return spectrum.real**2 + spectrum.imag**2
+
+
+def shannon_entropy(weights: Array) -> Array:
+    """-sum(p log2 p) along the last axis, with p = weights / sum(weights); 0 if all are 0."""
+    total = weights.sum(axis=-1, keepdims=True)
+    shares = weights / np.where(total > 0, total, 1)
+    return 0 - (shares * np.log2(np.maximum(shares, 1e-37))).sum(axis=-1)

@@ -1,0 +1,228 @@
+"""Variational mode decomposition, of single signals and of channels that share modes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+from numpy.typing import ArrayLike
+
+from railfault import _validation as check
+from railfault._core import kernels
+from railfault._parallel import blocks, parallel_map
+from railfault._typing import Array, Seed
+
+MAX_MODES = 1000
+MAX_ITER = 10**7
+_BLOCK_SAMPLES = 2**14
+_TRANSFORM_SAMPLES = 2**21
+
+
+@dataclass(frozen=True)
+class VMDResult:
+    """Modes, lowest centre first. Leading axes are those of the batch.
+
+    Attributes
+    ----------
+    modes : (..., n_modes, n), or (..., n_modes, channels, n) from `mvmd`
+    center_frequencies : (..., n_modes), in Hz
+    residual : the signal less its modes
+    n_iter : iterations run for each signal
+    converged : whether each signal met `tol` within `max_iter`
+    fs : the sample rate given
+    """
+
+    modes: Array
+    center_frequencies: Array
+    residual: Array
+    n_iter: Array
+    converged: Array
+    fs: float
+
+
+def vmd(
+    x: ArrayLike,
+    n_modes: int,
+    *,
+    fs: float = 1.0,
+    alpha: float = 2000.0,
+    tau: float = 0.0,
+    tol: float = 1e-7,
+    max_iter: int = 500,
+    init: str | ArrayLike = "uniform",
+    dc: bool = False,
+    axis: int = -1,
+    workers: int = 1,
+    rng: Seed = None,
+) -> VMDResult:
+    """Split signals into narrow-band modes (Dragomiretskiy and Zosso, 2014).
+
+    With f in cycles per sample, each iteration sets, for every mode in turn,
+    ``U_k = (X - sum(other U) - lambda / 2) / (1 + alpha * (f - f_k)**2)`` and moves f_k to
+    the centroid of ``U_k**2``; then ``lambda += tau * (sum(U) - X)``.
+
+    Parameters
+    ----------
+    x : array_like
+        Real signals. Every axis but `axis` is a batch. float32 stays float32.
+    n_modes : int
+    fs : float
+        Sample rate in Hz.
+    alpha : float
+        Bandwidth penalty, as in vmdpy and the authors' code: larger is narrower.
+    tau : float
+        Dual step, below 4. At 0 noise may stay in the residual.
+    tol : float
+        Stop when ``sum(|dU_k|**2 / |U_k|**2) < tol``; 0 runs `max_iter` iterations.
+    max_iter : int
+    init : {"uniform", "peaks", "random", "zero"} or centres in Hz
+    dc : bool
+        Hold the first mode at 0 Hz.
+    axis, workers, rng
+        The time axis; threads over the batch; the seed of ``init="random"``.
+
+    Examples
+    --------
+    >>> t = np.arange(1000) / 1000
+    >>> x = np.cos(2 * np.pi * 30 * t) + np.cos(2 * np.pi * 200 * t)
+    >>> vmd(x, 2, fs=1000).center_frequencies.round()
+    array([ 30., 200.])
+    """
+    signals = check.as_signal(x, axis=axis)
+    return _decompose(
+        signals, 1, n_modes, fs, alpha, tau, tol, max_iter, init, dc, workers=workers, rng=rng
+    )
+
+
+def mvmd(
+    x: ArrayLike,
+    n_modes: int,
+    *,
+    fs: float = 1.0,
+    alpha: float = 2000.0,
+    tau: float = 0.0,
+    tol: float = 1e-7,
+    max_iter: int = 500,
+    init: str | ArrayLike = "uniform",
+    dc: bool = False,
+    axis: int = -1,
+    workers: int = 1,
+    rng: Seed = None,
+) -> VMDResult:
+    """Multivariate VMD of x (..., channels, n): the channels share each mode's centre.
+
+    Centres follow the power summed over channels, so channels should share a unit.
+    The options are those of `vmd`.
+    """
+    signals = check.as_signal(x, axis=axis)
+    if signals.ndim < 2:
+        raise ValueError("x must have shape (..., channels, n); for one channel use vmd")
+    return _decompose(
+        signals, 2, n_modes, fs, alpha, tau, tol, max_iter, init, dc, workers=workers, rng=rng
+    )
+
+
+def _decompose(
+    x: Array,
+    signal_ndim: int,
+    n_modes: int,
+    fs: float,
+    alpha: float,
+    tau: float,
+    tol: float,
+    max_iter: int,
+    init: str | ArrayLike,
+    dc: bool,
+    *,
+    workers: int,
+    rng: Seed,
+) -> VMDResult:
+    batch_shape, signal_shape, n = x.shape[:-signal_ndim], x.shape[-signal_ndim:], x.shape[-1]
+    n_modes = check.integer(n_modes, "n_modes", 1, MAX_MODES)
+    if n < n_modes:
+        raise ValueError(f"x is too short: {n} samples cannot hold n_modes={n_modes} modes")
+    check.within_size_limit(x.size * n_modes, "the modes", "decompose fewer samples at a time")
+    fs = check.positive(fs, "fs")
+    alpha = check.number(alpha, "alpha", 1e-12, 1e12)
+    tau = check.number(tau, "tau", 0)
+    if tau >= 4:
+        raise ValueError(f"tau={tau:g} makes the iteration diverge; keep it below 4")
+    tol = check.number(tol, "tol", 0)
+    max_iter = check.integer(max_iter, "max_iter", 1, MAX_ITER)
+
+    signals = x.reshape(-1, signal_shape[0] if signal_ndim == 2 else 1, n)
+    count = len(signals)
+    centers = np.empty((count, n_modes))
+    from_peaks = isinstance(init, str) and init == "peaks"
+    if not from_peaks:
+        centers[:] = _starting_centers(init, n_modes, n, fs, rng)
+    modes = np.empty((count, n_modes, *signals.shape[1:]), x.dtype)
+    residual = np.empty_like(signals)
+    n_iter, converged = np.empty(count, np.int64), np.empty(count, np.uint8)
+
+    def solve(rows: slice) -> None:
+        spectra, scale = _scaled_spectra(signals[rows])
+        if from_peaks:
+            centers[rows] = _spectral_peaks(spectra, n_modes, alpha, dc)
+        outputs = centers[rows], modes[rows], n_iter[rows], converged[rows]
+        kernels.vmd(spectra, *outputs, alpha, tau, tol, max_iter, bool(dc))
+        # A few modes at a time, to bound the transform's own memory.
+        for some in blocks(n_modes, _TRANSFORM_SAMPLES // spectra.size):
+            part = modes[rows, some]
+            np.multiply(scipy.fft.idct(part, norm="forward", overwrite_x=True), scale, out=part)
+        np.subtract(signals[rows], modes[rows].sum(axis=1), out=residual[rows])
+
+    parallel_map(solve, blocks(count, _BLOCK_SAMPLES // signals[0].size), workers)
+    return VMDResult(
+        modes.reshape(*batch_shape, n_modes, *signal_shape),
+        (centers * fs).reshape(*batch_shape, n_modes),
+        residual.reshape(x.shape),
+        n_iter.reshape(batch_shape)[()],
+        converged.view(bool).reshape(batch_shape)[()],
+        fs,
+    )
+
+
+def _scaled_spectra(signals: Array) -> tuple[Array, Array]:
+    """DCT-II of (count, channels, n), which is the mirrored signal's spectrum, and its unit.
+
+    The mean bypasses the transform, whose rounding would spread it over every bin.
+    """
+    count, n_channels, n = signals.shape
+    unit, mean, scale = kernels.normalize(signals.reshape(-1, n))
+    spectra = scipy.fft.dct(unit, norm="forward", overwrite_x=True)
+    spectra[:, 0] = mean / scale
+    spectra, scale = spectra.reshape(signals.shape), scale.reshape(count, n_channels, 1)
+    if n_channels > 1:
+        scale = scale * spectra.any(axis=-1, keepdims=True)
+        common = scale.max(axis=1, keepdims=True)
+        spectra *= scale / np.where(common > 0, common, 1)
+        scale = common
+    return spectra, scale[:, None].astype(signals.dtype)
+
+
+def _starting_centers(init: str | ArrayLike, n_modes: int, n: int, fs: float, rng: Seed) -> Array:
+    if not isinstance(init, str):
+        given = check.finite_array(init, "init")
+        if given.shape != (n_modes,) or given.min() < 0 or given.max() > fs / 2:
+            raise ValueError(
+                f"init must be a name, or {n_modes} centres from 0 to fs/2 = {fs / 2:g} Hz; "
+                f"got {init!r}"
+            )
+        return given / fs
+    check.one_of(init, "init", ("uniform", "peaks", "random", "zero"))
+    if init == "random":
+        draws = np.random.default_rng(rng).uniform(np.log(1 / n), np.log(0.5), n_modes)
+        return np.sort(np.exp(draws))
+    return np.arange(n_modes) * (0.5 / n_modes if init == "uniform" else 0.0)
+
+
+def _spectral_peaks(spectra: Array, n_modes: int, alpha: float, dc: bool) -> Array:
+    """Take the strongest bin, remove what a mode there would absorb, and repeat."""
+    power = np.square(spectra, dtype=float).sum(axis=1)
+    frequencies = np.arange(power.shape[1]) / (2 * power.shape[1])
+    centers = np.zeros((len(power), n_modes))
+    for k in range(n_modes):
+        if k or not dc:
+            centers[:, k] = frequencies[power.argmax(axis=1)]
+        power *= (1 - 1 / (1 + alpha * (frequencies - centers[:, k, None]) ** 2)) ** 2
+    return np.sort(centers, axis=1)

@@ -1,0 +1,109 @@
+"""Antoni's fast kurtogram: a tree of half-band filters, with thirds between its levels."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from railfault import _validation as check
+from railfault._core import kernels
+from railfault._parallel import checkpoint, parallel_map
+from railfault._typing import Array, Band
+from railfault.signal._levels import rounding_share, unit_rows
+
+_SETTLED = 16  # outputs left out while a filter fills
+_MIN_BAND_SAMPLES = 32
+
+
+@dataclass(frozen=True)
+class Kurtogram:
+    """Excess kurtosis of each band: 0 for Gaussian noise and anything steadier.
+
+    Attributes
+    ----------
+    kurtosis : (..., levels, columns); a band's value repeats over the columns it spans
+    levels : 0, 1, 1.58, 2, 2.58, ...; level l has 2**l bands
+    frequencies : the columns' centres in Hz
+    best_band : (low, high) in Hz, or None if no band is impulsive; an object array for a batch
+    """
+
+    kurtosis: Array
+    levels: Array
+    frequencies: Array
+    best_band: Any
+
+
+def kurtogram(
+    x: ArrayLike, fs: float, *, n_levels: int | None = None, axis: int = -1, workers: int = 1
+) -> Kurtogram:
+    """Find the band whose envelope is most impulsive (Antoni, 2007).
+
+    By default `n_levels` leaves at least 128 samples in the narrowest bands, and is at most 7.
+    """
+    signals = check.as_signal(x, axis=axis, min_length=2 * _MIN_BAND_SAMPLES)
+    fs, n = check.positive(fs, "fs"), signals.shape[-1]
+    if n_levels is None:
+        n_levels = min(max(int(math.log2(n)) - 7, 1), 7)
+    deepest = int(math.log2(n / _MIN_BAND_SAMPLES))
+    n_levels = check.integer(n_levels, f"n_levels, for {n} samples,", 1, deepest)
+    n_columns, rows = 3 * 2**n_levels, signals.reshape(-1, n)
+    kurtosis = np.empty((len(rows), 2 * n_levels, n_columns), signals.dtype)
+    best_band = np.empty(len(rows), object)
+
+    def fill(row: int) -> None:
+        tree = _kurtosis_by_level(unit_rows(rows[row])[0][0], n_levels)
+        kurtosis[row] = [bands.repeat(n_columns // len(bands)) for bands in tree]
+        best_band[row] = _best_band(max(tree, key=np.max), fs)
+
+    parallel_map(fill, range(len(rows)), workers)
+    counts = sorted([*2 ** np.arange(n_levels + 1), *3 * 2 ** np.arange(n_levels - 1)])
+    return Kurtogram(
+        kurtosis.reshape(*signals.shape[:-1], -1, n_columns),
+        np.log2(counts),
+        (np.arange(n_columns) + 0.5) * fs / 2 / n_columns,
+        best_band.reshape(signals.shape[:-1])[()],
+    )
+
+
+def _best_band(kurtosis: Array, fs: float) -> Band | None:
+    index, width = int(kurtosis.argmax()), fs / 2 / len(kurtosis)
+    return (index * width, (index + 1) * width) if kurtosis[index] > 0 else None
+
+
+def _band_pass(n_taps: int, cutoff: float, center: float) -> Array:
+    """A Hamming-window low-pass filter moved to `center`; both are in cycles per sample."""
+    n = np.arange(n_taps)
+    low_pass = np.sinc(2 * cutoff * (n - n[-1] / 2)) * np.hamming(n_taps)
+    return low_pass / low_pass.sum() * np.exp(2j * np.pi * center * n)
+
+
+_LOWER = _band_pass(17, 0.2, 1 / 8)
+_UPPER = np.append(_LOWER[15::-1] * (-1) ** np.arange(1, 17), 0)
+HALVES = np.array([_LOWER, _UPPER])
+THIRDS = np.array([_band_pass(25, 0.4 / 3, center) for center in (1 / 12, 3 / 12, 5 / 12)])
+
+
+def _kurtosis_by_level(x: Array, n_levels: int) -> list[Array]:
+    power = x * x
+    mean_power = power.mean(dtype=float)
+    floor = mean_power * rounding_share(x.dtype)
+
+    def excess(moments: Array, gaussian: int) -> Array:
+        second, fourth = moments.T
+        ratio = np.divide(fourth, second**2, out=np.zeros_like(second), where=second > floor)
+        return np.maximum(ratio - gaussian, 0)
+
+    tree = [excess(np.array([[mean_power, (power * power).mean(dtype=float)]]), 3)]
+    bands = np.stack([x, np.zeros_like(x)])[None]
+    for level in range(1, n_levels + 1):
+        halves, moments = kernels.split_bands(bands, HALVES.view(float), _SETTLED)
+        tree.append(excess(moments, 2))
+        if level < n_levels:
+            tree.append(excess(kernels.split_bands(bands, THIRDS.view(float), _SETTLED)[1], 2))
+        # Decimation leaves an upper half at negative frequencies: shift it back by fs/2.
+        halves[1::2, :, ::2] *= -1
+        bands = halves
+        checkpoint()
+    return tree

@@ -1,0 +1,142 @@
+"""Amplitude spectra of a signal's envelope, over frequency and over shaft order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+from numpy.typing import ArrayLike
+
+from railfault import _validation as check
+from railfault._typing import Array, Band
+from railfault.signal._levels import unit_rows
+
+_MIN_SAMPLES = 16
+_OVERSAMPLING = 4
+_MAX_STRETCH = 8
+
+
+@dataclass(frozen=True)
+class EnvelopeSpectrum:
+    """Peak `amplitudes` (..., lines), in the signal's unit, at `frequencies` in Hz."""
+
+    frequencies: Array
+    amplitudes: Array
+
+
+@dataclass(frozen=True)
+class OrderSpectrum:
+    """Peak `amplitudes` (..., lines), in the signal's unit, at `orders` per revolution."""
+
+    orders: Array
+    amplitudes: Array
+
+
+def envelope_spectrum(
+    x: ArrayLike, fs: float, *, band: Band | None = None, axis: int = -1
+) -> EnvelopeSpectrum:
+    """Hann-windowed amplitude spectrum of the envelope of `band`, (low, high) in Hz.
+
+    A carrier modulated as ``1 + a * cos(2 pi f t)`` gives a line of height a at f.
+    """
+    signals = check.as_signal(x, axis=axis, min_length=_MIN_SAMPLES)
+    fs, n = check.positive(fs, "fs"), signals.shape[-1]
+    unit, scale = unit_rows(signals)
+    amplitudes = _amplitudes(_envelope(unit, fs, band), scale, signals)
+    return EnvelopeSpectrum(scipy.fft.rfftfreq(n, 1 / fs), amplitudes)
+
+
+def order_spectrum(
+    x: ArrayLike,
+    fs: float,
+    rpm: ArrayLike,
+    *,
+    envelope: bool = False,
+    band: Band | None = None,
+    axis: int = -1,
+) -> OrderSpectrum:
+    """Amplitude spectrum against shaft order, by resampling at constant angle.
+
+    Parameters
+    ----------
+    x : array_like
+    fs : float
+    rpm : float or array of shape (n,)
+        One speed, or one for each sample; a batch shares it.
+    envelope : bool
+        Take the envelope first, as for bearing faults and wheel flats.
+    band : (low, high), optional
+        Keep only these frequencies, in Hz, before anything else.
+    """
+    signals = check.as_signal(x, axis=axis, min_length=_MIN_SAMPLES)
+    fs, n = check.positive(fs, "fs"), signals.shape[-1]
+    speed = check.finite_array(rpm, "rpm").astype(float) / 60
+    if speed.shape not in ((), (n,)):
+        raise ValueError(f"rpm must be one number, or {n} for each sample; got shape {speed.shape}")
+    if speed.min() < 0 or speed.max() == 0:
+        raise ValueError("rpm must be positive; for reverse running give its magnitude")
+    unit, scale = unit_rows(signals)
+    if envelope:
+        unit = _envelope(unit, fs, band)
+    elif band is not None:
+        unit = scipy.fft.irfft(_band_spectrum(unit, fs, band), n)
+    if speed.min() < speed.max():
+        # Enough samples that the slowest stretch does not alias, short of a standstill.
+        stretch = speed.mean() / max(speed.min(), speed.mean() / _MAX_STRETCH)
+        unit = resample_by_angle(unit, speed, scipy.fft.next_fast_len(int(n * stretch), real=True))
+    n_lines = n // 2 + 1
+    orders = np.arange(n_lines) / (speed.mean() * n / fs)
+    return OrderSpectrum(orders, _amplitudes(unit, scale, signals)[..., :n_lines])
+
+
+def resample_by_angle(rows: Array, speed: Array, n_out: int) -> Array:
+    """Sample rows (count, n) at `n_out` equal steps of the angle turned at `speed` (n,)."""
+    n = rows.shape[-1]
+    steps = (speed + np.append(speed[1:], speed[-1])) / 2
+    angle = np.concatenate([[0], np.cumsum(steps)])
+    times = np.interp(np.arange(n_out) * (angle[-1] / n_out), angle, np.arange(n + 1.0))
+    # Band-limited oversampling first, since a cubic alone dulls the upper octave.
+    fine = scipy.fft.idct(scipy.fft.dct(rows, norm="forward"), n=n * _OVERSAMPLING, norm="forward")
+    position = (times + 0.5) * _OVERSAMPLING - 0.5
+    index = np.minimum(position.astype(np.intp), fine.shape[-1] - 3)
+    t = np.minimum(position - index, 2).astype(rows.dtype)
+    before, at, after, beyond = (fine[:, index + shift] for shift in (-1, 0, 1, 2))
+    outer = (beyond * (t + 1) - before * (t - 2)) * (t * (t - 1) / 6)
+    return outer + (at * (t - 1) - after * t) * ((t + 1) * (t - 2) / 2)
+
+
+def _band_spectrum(rows: Array, fs: float, band: Band | None) -> Array:
+    spectrum = scipy.fft.rfft(rows)
+    if band is None:
+        return spectrum
+    edges = check.finite_array(band, "band")
+    if edges.shape != (2,) or not 0 <= edges[0] < edges[1] <= fs / 2 * (1 + 1e-12):
+        raise ValueError(f"band must be (low, high) within 0 to fs/2 = {fs / 2:g} Hz; got {band!r}")
+    frequencies = scipy.fft.rfftfreq(rows.shape[-1], 1 / fs)
+    inside = (frequencies >= edges[0]) & (frequencies <= edges[1])
+    if inside.sum() < 2:
+        raise ValueError(f"band {band!r} spans under two bins of {frequencies[1]:g} Hz; widen it")
+    spectrum *= inside
+    return spectrum
+
+
+def _envelope(rows: Array, fs: float, band: Band | None) -> Array:
+    n = rows.shape[-1]
+    spectrum = _band_spectrum(rows, fs, band)
+    spectrum[:, 1 : (n + 1) // 2] *= 2
+    return np.abs(scipy.fft.ifft(spectrum, n))
+
+
+def hann(n: int, dtype: np.dtype) -> Array:
+    """The periodic Hann window, scaled to a mean of 1."""
+    return 1 - np.cos(np.arange(n, dtype=dtype) * (2 * np.pi / n))
+
+
+def _amplitudes(rows: Array, scale: Array, like: Array) -> Array:
+    n = rows.shape[-1]
+    window = hann(n, rows.dtype)
+    windowed = rows * window
+    windowed -= windowed.mean(axis=1, keepdims=True) * window
+    amplitudes = np.abs(scipy.fft.rfft(windowed, norm="forward"))
+    amplitudes[:, 1 : (n + 1) // 2] *= 2
+    amplitudes *= scale
+    return amplitudes.reshape(*like.shape[:-1], -1)

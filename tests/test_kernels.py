@@ -1,0 +1,132 @@
+"""The kernels against their NumPy twins. The last test repeats these on each SIMD target."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import oracles
+import pytest
+from numpy.testing import assert_allclose
+
+import railfault
+from railfault._core import kernels
+from railfault.signal.filter_bank import HALVES, THIRDS
+
+LENGTHS = [*range(2, 36), 63, 64, 65, 127, 257, 1009, 2048, 2049, 4099, 8209]
+PRECISIONS = pytest.mark.parametrize(("dtype", "error"), [("f8", 1e-10), ("f4", 2e-3)])
+
+
+def noise(*shape):
+    return np.random.default_rng(shape).normal(size=shape)
+
+
+@PRECISIONS
+@pytest.mark.parametrize(("tau", "dc", "n_channels"), [(0, False, 1), (0.7, True, 1), (0, True, 3)])
+def test_vmd(dtype, error, tau, dc, n_channels):
+    for n in LENGTHS:
+        x, n_modes = noise(n_channels, n) + 0.3, 1 + n % min(n, 9)
+        start = (np.arange(n_modes) + 0.3) / (2 * n_modes)
+        options = {"alpha": 150.0, "tau": tau, "dc": dc, "tol": 0, "max_iter": 6}
+        modes, centers, _ = oracles.vmd(x, start, **options)
+        result = railfault.mvmd(x.astype(dtype), n_modes, init=start, **options)
+        assert result.modes.dtype == dtype
+        assert_allclose(result.center_frequencies, centers, atol=error)
+        if np.diff(centers).min(initial=1) > error:
+            assert_allclose(result.modes, modes, atol=10 * error)
+
+
+def test_vmd_stops_with_the_oracle():
+    x = np.cos(0.2 * np.arange(700)) + np.cos(1.9 * np.arange(700)) + 0.1 * noise(700)
+    result = railfault.vmd(x, 2, tol=1e-9)
+    assert result.converged
+    assert result.n_iter == oracles.vmd(x[None], [0, 0.25], tol=1e-9, max_iter=500)[2]
+
+
+@PRECISIONS
+def test_protrugram(dtype, error):
+    for width in [*range(8, 20), 31, 32, 33, 64, 100, 129, 511, 1024, 1500]:
+        n = 2 * width + 7 * (width % 41)
+        x, step = noise(n), 1 + width / 9
+        result = railfault.protrugram(x.astype(dtype), n, width, step=step)
+        assert result.kurtosis.dtype == dtype
+        assert_allclose(result.kurtosis, oracles.protrugram(x, n, width, step), rtol=error)
+
+
+@PRECISIONS
+@pytest.mark.parametrize("filters", [HALVES, THIRDS])
+def test_split_bands(dtype, error, filters):
+    for n in LENGTHS[8:]:
+        x = noise(1, 2, n)
+        expected, expected_moments = oracles.split_band(x[0, 0] + 1j * x[0, 1], filters, 2)
+        parts, moments = kernels.split_bands(x.astype(dtype), filters.view(float), 2)
+        assert_allclose(parts[:, 0] + 1j * parts[:, 1], expected, atol=error)
+        assert_allclose(moments, expected_moments, rtol=error)
+
+
+@PRECISIONS
+def test_normalize(dtype, error):
+    for n in LENGTHS:
+        x = (5 + 3 * noise(2, n)).astype(dtype)
+        unit, mean, scale = kernels.normalize(x)
+        assert_allclose(mean, x.mean(axis=1, dtype=float))
+        assert_allclose(unit * scale[:, None] + mean[:, None], x, atol=error)
+        assert np.all((np.ptp(unit, axis=1) >= 1) & (np.ptp(unit, axis=1) < 2))
+
+
+@pytest.mark.parametrize("activation", kernels.ACTIVATIONS)
+def test_activate(activation):
+    for n in LENGTHS:
+        z = np.append(10 * noise(n), [-1e300, 1e300, 0])[None]
+        expected = oracles.ACTIVATIONS[activation](z)
+        kernels.activate(z, activation)
+        assert_allclose(z, expected, atol=2e-15, rtol=0)
+
+
+@pytest.mark.parametrize("activation", kernels.ACTIVATIONS)
+@pytest.mark.parametrize("leave_one_out", [False, True])
+@pytest.mark.parametrize("own_weights", [False, True])
+def test_elm_fitness(activation, leave_one_out, own_weights):
+    for n, n_features, n_hidden, n_outputs in [(3, 1, 1, 1), (7, 2, 13, 2), (65, 5, 8, 4),
+                                               (257, 3, 21, 9), (1031, 4, 6, 3)]:  # fmt: skip
+        X, targets = noise(n, n_features), noise(n, n_outputs) + 1
+        layer, (fit_weights, weights) = noise(n_features + 1, n_hidden), np.exp(noise(2, n))
+        options = (0.01, activation, leave_one_out)
+        fitness = kernels.elm_fitness(
+            layer[None], fit_weights[None] if own_weights else None, X.T.copy(), targets.T.copy(),
+            weights, *options,
+        )  # fmt: skip
+        used = fit_weights if own_weights else weights
+        expected = oracles.elm_fitness(layer, X, targets, used, weights, *options)
+        assert_allclose(fitness[0], expected, rtol=1e-7)
+
+
+def test_firefly():
+    for n_dims in LENGTHS[:40]:
+        swarm, n_brighter = noise(5, n_dims), np.array([0, 1, 1, 3, 4])
+        moved = kernels.firefly(swarm, n_brighter, 1, 0.9, 0.4, 1 / n_dims, 0)
+        assert_allclose(moved, oracles.firefly(swarm, n_brighter, 0.9, 0.4, 1 / n_dims), atol=1e-13)
+
+
+def test_firefly_steps_are_uniform_and_independent():
+    steps = kernels.firefly(np.zeros((3, 40_000)), np.array([0, 1, 1]), 7, 1, 0, 0, 1)[1:]
+    assert_allclose(np.histogram(steps, 10, (-0.5, 0.5))[0], 8000, rtol=0.04)
+    assert abs(np.corrcoef([steps[0, 1:], steps[0, :-1], steps[1, 1:]]) - np.eye(3)).max() < 0.02
+
+
+def test_bindings_refuse_shapes_that_would_overrun():
+    with pytest.raises(ValueError, match="shapes"):
+        kernels.protrugram(np.zeros(20), np.array([3]), np.zeros(1), 8)
+
+
+def test_the_cap_selects_the_target():
+    info = railfault.build_info()
+    assert info["simd"] == os.environ.get("RAILFAULT_SIMD", info["simd_supported"][-1])
+
+
+@pytest.mark.parametrize("target", [t for t in kernels.SUPPORTED_TARGETS if t != kernels.TARGET])
+def test_other_targets(target):
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not other_targets"]
+    environment = os.environ | {"RAILFAULT_SIMD": target}
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
