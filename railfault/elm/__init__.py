@@ -1,0 +1,21 @@
+"""Extreme learning machines as scikit-learn estimators."""
+
+from railfault.elm._evolved import (
+    FAELMClassifier,
+    GAELMClassifier,
+    SaEELMClassifier,
+    WSaEELMClassifier,
+)
+from railfault.elm._plain import ELMClassifier, ELMRegressor, WELMClassifier
+from railfault.elm._sparse import SparseWELMClassifier
+
+__all__ = [
+    "ELMClassifier",
+    "ELMRegressor",
+    "FAELMClassifier",
+    "GAELMClassifier",
+    "SaEELMClassifier",
+    "SparseWELMClassifier",
+    "WELMClassifier",
+    "WSaEELMClassifier",
+]

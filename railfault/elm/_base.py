@@ -1,0 +1,159 @@
+"""The hidden layer and output layer that all the ELMs share."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from railfault import _validation as check
+from railfault._core import kernels
+from railfault._scaling import mean_and_spread, standardize
+from railfault._typing import Array
+from railfault.elm import _classes
+from railfault.elm._ridge import RidgeProblem, Solution, row_blocks
+
+MAX_HIDDEN = 10_000
+# The spread of a neuron's input over standardised data: curved, but rarely saturated.
+_INPUT_SPREAD = 1.5
+_BIAS_RANGE = 2.0
+
+
+class BaseELM(BaseEstimator):
+    """Standardised inputs, one layer of neurons, and a ridge regression on their outputs."""
+
+    n_hidden: int
+    activation: str
+    alpha: float | str
+    random_state: Any
+
+    def _validate_training_data(self, X: ArrayLike, y: ArrayLike, **options: Any) -> tuple:
+        check.integer(self.n_hidden, "n_hidden", 1, MAX_HIDDEN)
+        check.one_of(self.activation, "activation", kernels.ACTIVATIONS)
+        check.unmasked(X, "X")
+        check.unmasked(y, "y")
+        return validate_data(self, X, y, dtype=[np.float64, np.float32], **options)
+
+    def _penalty(self) -> float | None:
+        if isinstance(self.alpha, str):
+            check.one_of(self.alpha, "alpha, unless a number,", ["auto"])
+            return None
+        return check.number(self.alpha, "alpha", 0)
+
+    def _rng(self) -> "np.random.Generator":
+        if isinstance(self.random_state, np.random.RandomState):
+            return np.random.default_rng(self.random_state.randint(2**31))
+        return np.random.default_rng(self.random_state)
+
+    def _layer_ranges(self) -> Array:
+        """The largest size of each input weight and bias, as (features + 1, neurons)."""
+        shape = (self.n_features_in_ + 1, self.n_hidden)
+        check.within_size_limit(shape[0] * shape[1], "the hidden layer", "lower n_hidden", 2**28)
+        n_varying = max(np.isfinite(self.scale_).sum(), 1)
+        ranges = np.full(shape, _INPUT_SPREAD * np.sqrt(3 / n_varying))
+        ranges[-1] = _BIAS_RANGE
+        return ranges
+
+    def _start(self, X: Array, repeats: Array, rng: "np.random.Generator") -> None:
+        self.mean_, self.scale_ = mean_and_spread(X, repeats)
+        ranges = self._layer_ranges()
+        self.hidden_layer_ = rng.uniform(-1, 1, ranges.shape) * ranges
+
+    def _hidden(self, X: Array) -> Array:
+        inputs = np.ones((X.shape[1] + 1, len(X)))
+        standardize(X, self.mean_, self.scale_, out=inputs[:-1])
+        outputs = self.hidden_layer_.T @ inputs
+        kernels.activate(outputs, self.activation)
+        return outputs.T
+
+    def _problem(self, X: Array, targets: Array, weights: Array, repeats: Array) -> RidgeProblem:
+        return RidgeProblem(
+            lambda rows: self._hidden(X[rows]), self.n_hidden, targets, weights, repeats
+        )
+
+    def _fit_output_layer(self, problem: RidgeProblem) -> Solution:
+        solution = problem.solve(self._penalty())
+        self.alpha_, self.coef_ = solution.alpha, solution.coef
+        return solution
+
+    def _check_state(self) -> Array:
+        """Raise unless the fitted attributes fit together; for models read from a file."""
+        outputs = self._hidden(self.mean_[None]) @ self.coef_
+        if not np.isfinite(outputs).all() or len(self.mean_) != self.n_features_in_:
+            raise ValueError("its weights do not fit together")
+        return outputs
+
+    def _outputs(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "coef_")
+        check.unmasked(X, "X")
+        rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        outputs = np.empty((len(rows), self.coef_.shape[1]))
+        for block in row_blocks(len(rows), len(self.coef_)):
+            outputs[block] = self._hidden(rows[block]) @ self.coef_
+        return outputs
+
+
+class BaseELMClassifier(ClassifierMixin, BaseELM):
+    """An ELM with a target for each class, and probabilities fitted on held-out scores."""
+
+    encoding: str
+
+    def _fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, class_weight: Any
+    ) -> Self:
+        features, names = self._validate_training_data(X, y)
+        check.one_of(self.encoding, "encoding", _classes.ENCODINGS)
+        repeats = as_repeats(sample_weight, len(features))
+        self.classes_, labels = _classes.encode(names)
+        weights = _classes.balance(class_weight, self.classes_, labels, repeats)
+        targets = _classes.targets(labels, len(self.classes_), self.encoding)
+        rng = self._rng()
+        self._start(features, repeats, rng)
+        problem = self._tune(features, self._problem(features, targets, weights, repeats), rng)
+        solution = self._fit_output_layer(problem)
+        rows, row_weights = _classes.calibration_rows(labels, weights)
+        scores = self._class_scores(problem.held_out_scores(solution, rows))
+        self.temperature_ = _classes.temperature(scores, labels[rows], row_weights)
+        return self
+
+    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> RidgeProblem:
+        """An evolved ELM improves its random layer here."""
+        return problem
+
+    def _check_state(self) -> Array:
+        outputs = super()._check_state()
+        if (
+            self._class_scores(outputs).shape != (1, len(self.classes_))
+            or not self.temperature_ > 0
+        ):
+            raise ValueError("its classes do not fit its weights")
+        return outputs
+
+    def _class_scores(self, outputs: Array) -> Array:
+        return _classes.scores(outputs, len(self.classes_), self.encoding)
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """A score for each class; with two classes, the second's lead over the first."""
+        scores = self._class_scores(self._outputs(X))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> Array:
+        best = self._class_scores(self._outputs(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """A softmax of the scores. Class weights act as the prior."""
+        return _classes.softmax(self._class_scores(self._outputs(X)) / self.temperature_, axis=1)
+
+
+def as_repeats(sample_weight: ArrayLike | None, n_samples: int) -> Array:
+    if sample_weight is None:
+        return np.ones(n_samples)
+    weights = check.finite_array(sample_weight, "sample_weight").astype(float)
+    if weights.shape not in ((), (n_samples,)):
+        raise ValueError(f"sample_weight must have shape ({n_samples},); got {weights.shape}")
+    if weights.min() < 0 or weights.max() == 0:
+        raise ValueError("sample_weight must not be negative, and not all weights can be zero")
+    check.number(weights.max(), "the largest sample_weight", 1e-100, 1e100)
+    return np.broadcast_to(weights, n_samples).copy()

@@ -1,0 +1,103 @@
+"""From class labels to weights and targets, and from outputs back to probabilities."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+
+from railfault import _validation as check
+from railfault._typing import Array
+
+ENCODINGS = ("one-hot", "ordinal")
+_GOLDEN_RATIO = 0.618
+_CALIBRATION_ROWS = 512
+_MIN_CALIBRATION_ROWS_PER_CLASS = 32
+
+
+def encode(y: Array) -> tuple[Array, Array]:
+    if y.dtype.kind not in "iubU":
+        check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y holds only one class, '{classes[0]}'; training needs at least two")
+    check.within_size_limit(len(y) * len(classes), "the targets", "is y really a class?", 2**30)
+    return classes, labels
+
+
+def balance(class_weight: Any, classes: Array, labels: Array, repeats: Array) -> Array:
+    """Each row's repeats times its class's weight, keeping their total."""
+    if class_weight is None:
+        return repeats
+    counts = np.bincount(labels, repeats)
+    if isinstance(class_weight, Mapping):
+        unknown = set(class_weight) - set(classes.tolist())
+        if unknown and set(classes.tolist()) - set(class_weight):
+            raise ValueError(f"class_weight names {unknown}, which are not in y")
+        given = [class_weight.get(name, 1.0) for name in classes.tolist()]
+        factors = np.array([check.number(factor, "class_weight", 0) for factor in given])
+    else:
+        check.one_of(class_weight, "class_weight, unless a dict or None,", ("balanced", "golden"))
+        factors = 1 / np.where(counts > 0, counts, np.inf)
+        if class_weight == "golden":
+            factors[counts > counts.mean()] *= _GOLDEN_RATIO
+    if counts @ factors == 0:
+        raise ValueError("class_weight is zero for every class in y")
+    return repeats * (factors * (counts.sum() / (counts @ factors)))[labels]
+
+
+def targets(labels: Array, n_classes: int, encoding: str) -> Array:
+    if encoding == "ordinal":
+        return labels[:, None] + 1.0
+    return (labels[:, None] == np.arange(n_classes)).astype(float)
+
+
+def scores(outputs: Array, n_classes: int, encoding: str) -> Array:
+    if encoding == "ordinal":
+        # -(output - number)^2 / 2, less the part that all classes share.
+        numbers = np.arange(1.0, n_classes + 1)
+        return outputs * numbers - numbers**2 / 2
+    return outputs
+
+
+def softmax(logits: Array, axis: int) -> Array:
+    powers = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    return powers / powers.sum(axis=axis, keepdims=True)
+
+
+def calibration_rows(labels: Array, weights: Array) -> tuple[Array, Array]:
+    """An even sample of each class, weighted to stand for all of it. One temperature needs
+    few rows, and each costs as much as several rows of the fit."""
+    n_classes = labels.max() + 1
+    quota = max(_CALIBRATION_ROWS // n_classes, _MIN_CALIBRATION_ROWS_PER_CLASS)
+    rows, row_weights = [], []
+    for label in range(n_classes):
+        members = np.flatnonzero((labels == label) & (weights > 0))
+        if len(members):
+            chosen = members[:: -(-len(members) // quota)]
+            rows.append(chosen)
+            row_weights.append(weights[chosen] * (weights[members].sum() / weights[chosen].sum()))
+    return np.concatenate(rows), np.concatenate(row_weights)
+
+
+def temperature(class_scores: Array, labels: Array, weights: Array) -> float:
+    """Minimise the log-loss of softmax(scores / temperature) by Newton's method.
+
+    One row's worth of doubt is spread over the labels (Platt, 1999), so that separable data
+    does not give certainty.
+    """
+    by_class = np.ascontiguousarray(class_scores.T.clip(-1e3, 1e3))
+    doubt = 1 / (max(weights.sum(), 1) + 2)
+    wanted = (1 - doubt) * by_class[labels, np.arange(len(labels))] + doubt * by_class.mean(axis=0)
+    low, high, sharpness = 1e-3, 1e3, 4.0
+    for _ in range(50):
+        probabilities = softmax(by_class * sharpness, axis=0)
+        expected = np.einsum("ci,ci->i", probabilities, by_class)
+        slope = weights @ (expected - wanted)
+        curvature = weights @ np.einsum("ci,ci->i", probabilities, (by_class - expected) ** 2)
+        low, high = (low, sharpness) if slope > 0 else (sharpness, high)
+        step = slope / curvature if abs(slope) < curvature * high else np.inf
+        if abs(step) < 1e-4 * sharpness:
+            return float(1 / (sharpness - step))
+        sharpness = sharpness - step if low < sharpness - step < high else np.sqrt(low * high)
+    return float(1 / sharpness)

@@ -1,0 +1,184 @@
+"""ELMs whose hidden layer is evolved: each adds an optimiser to one genome and fitness."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import OptimizeResult
+
+from railfault import optimize
+from railfault._core import kernels
+from railfault._parallel import count_workers
+from railfault._scaling import standardize
+from railfault._typing import Array
+from railfault.elm._base import BaseELMClassifier
+from railfault.elm._ridge import LEAST_PENALTY, RidgeProblem
+
+# With fewer effective samples per neuron than this, training error would reward overfitting.
+_SAMPLES_PER_NEURON = 20
+_WEIGHT_RANGE = 4.0
+_TIE_TOLERANCE = 0.015
+
+
+class _EvolvedELM(BaseELMClassifier):
+    """Genes lie in [-1, 1]: the hidden layer, then, if they evolve, one weight per sample."""
+
+    _class_weight: Any = None
+    _evolves_weights = False
+
+    def __init__(
+        self,
+        n_hidden: int = 50,
+        *,
+        activation: str = "sigmoid",
+        alpha: float | str = "auto",
+        encoding: str = "one-hot",
+        population_size: int = 30,
+        max_iter: int = 100,
+        optimizer_options: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.alpha = alpha
+        self.encoding = encoding
+        self.population_size = population_size
+        self.max_iter = max_iter
+        self.optimizer_options = optimizer_options
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        return self._fit(X, y, None, self._class_weight)
+
+    def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
+        """`fitness` gives (RMSE, norm of the output weights) for each row of genes."""
+        raise NotImplementedError
+
+    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> RidgeProblem:
+        ranges, weights = self._layer_ranges(), problem.weights
+        features, targets = standardize(X, self.mean_, self.scale_), problem.targets.T.copy()
+        # The penalty that suits the random layer serves throughout; the last solve picks anew.
+        penalty = self._penalty()
+        if penalty is None:
+            penalty = problem.solve(None).alpha
+        penalty = max(penalty, LEAST_PENALTY * weights.sum() * self.n_hidden)
+        leave_one_out = (
+            weights.sum() ** 2 / (weights @ weights) < _SAMPLES_PER_NEURON * self.n_hidden
+        )
+
+        def decode(genes: Array) -> tuple[Array, Array | None]:
+            layers = genes[:, : ranges.size].reshape(-1, *ranges.shape) * ranges
+            if not self._evolves_weights:
+                return layers, None
+            evolved = np.exp(np.log(_WEIGHT_RANGE) * genes[:, ranges.size :]) * weights
+            return layers, evolved / evolved.mean(axis=1, keepdims=True)
+
+        def fitness(genes: Array) -> Array:
+            return kernels.elm_fitness(
+                *decode(genes), features, targets, weights, penalty, self.activation, leave_one_out
+            )
+
+        result = self._minimize(
+            fitness,
+            np.tile([-1.0, 1.0], (ranges.size + self._evolves_weights * len(X), 1)),
+            population_size=self.population_size,
+            max_iter=self.max_iter,
+            vectorized=True,
+            rng=rng,
+            workers=count_workers(self.n_jobs, "n_jobs"),
+            **(self.optimizer_options or {}),
+        )
+        layers, evolved_weights = decode(result.x[None])
+        self.hidden_layer_ = layers[0]
+        self.n_evaluations_, self.n_iter_, self.history_ = result.nfev, result.nit, result.history
+        if evolved_weights is None:
+            return problem
+        self.sample_weight_ = evolved_weights[0]
+        return replace(problem, weights=self.sample_weight_)
+
+
+class FAELMClassifier(_EvolvedELM):
+    """ELM whose input weights and biases are evolved by `optimize.firefly`.
+
+    Fitness is the RMSE on the training rows, by leave-one-out where they are few for the
+    neurons. See `ELMClassifier` for the parameters not listed here.
+
+    Parameters
+    ----------
+    population_size, max_iter : int
+    optimizer_options : dict, optional
+        More keywords for the optimiser, such as ``{"variant": "paper"}``.
+    n_jobs : int, optional
+        Threads that share a generation. The result does not depend on them.
+
+    Attributes
+    ----------
+    history_ : the best fitness after each generation
+    n_evaluations_, n_iter_ : hidden layers tried, and generations run
+    """
+
+    def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
+        options = {"step_decay": 0.05} | options
+        return optimize.firefly(lambda genes: fitness(genes)[:, 0], bounds, **options)
+
+
+class GAELMClassifier(_EvolvedELM):
+    """ELM evolved by `optimize.genetic`. See `FAELMClassifier` for the parameters."""
+
+    def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
+        return optimize.genetic(lambda genes: fitness(genes)[:, 0], bounds, **options)
+
+
+class SaEELMClassifier(_EvolvedELM):
+    """ELM evolved by `optimize.self_adaptive_de`. See `FAELMClassifier` for the parameters.
+
+    Between RMSEs within 1.5% of each other, the smaller output weights win.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 20,
+        *,
+        activation: str = "sigmoid",
+        alpha: float | str = "auto",
+        encoding: str = "one-hot",
+        population_size: int = 30,
+        max_iter: int = 100,
+        optimizer_options: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            n_hidden,
+            activation=activation,
+            alpha=alpha,
+            encoding=encoding,
+            population_size=population_size,
+            max_iter=max_iter,
+            optimizer_options=optimizer_options,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+
+    def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
+        options = {"tie_tolerance": _TIE_TOLERANCE} | options
+        return optimize.self_adaptive_de(fitness, bounds, **options)
+
+
+class WSaEELMClassifier(SaEELMClassifier):
+    """The bogie paper's weighted SaE-ELM, which also evolves one weight for each sample.
+
+    A weight is 1/4 to 4 times the one that balances its class. Fitness is the class-balanced
+    RMSE; with the evolved weights in it, evolution would just shrink the hard samples.
+    See `FAELMClassifier` for the parameters.
+
+    Attributes
+    ----------
+    sample_weight_ : the evolved weights, with mean 1
+    """
+
+    _class_weight = "balanced"
+    _evolves_weights = True

@@ -1,0 +1,135 @@
+"""The weighted ridge solve that gives every ELM its output weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from railfault._parallel import blocks, checkpoint
+from railfault._typing import Array
+
+_BLOCK_VALUES = 2**18
+_MIN_BLOCK_ROWS = 1024
+# Penalties as shares of trace(H'WH). Below the least, the normal equations lose too much.
+LEAST_PENALTY = 1e-12
+_PENALTY_GRID = 10 ** np.arange(-11, 0.1, 0.5)
+
+
+def row_blocks(n_rows: int, n_hidden: int) -> list[slice]:
+    return blocks(n_rows, max(_BLOCK_VALUES // n_hidden, _MIN_BLOCK_ROWS))
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Output weights for one penalty, with (H'WH + alpha I)^-1 = whitener @ whitener.T."""
+
+    alpha: float
+    coef: Array
+    whitener: Array
+
+
+@dataclass(frozen=True)
+class RidgeProblem:
+    """Minimise sum(weights * |targets - H coef|^2) + alpha |coef|^2.
+
+    `hidden` gives rows of H on demand, so that memory does not grow with their number.
+    `repeats` is the part of each weight that stands for copies of the row.
+    """
+
+    hidden: Callable[[slice | Array], Array]
+    n_hidden: int
+    targets: Array
+    weights: Array
+    repeats: Array
+
+    def solve(self, alpha: float | None) -> Solution:
+        """With `alpha` None, choose the penalty with the least leave-one-out error."""
+        if alpha == 0:
+            return self._solve_by_svd(0.0)
+        gram, moments = self._normal_equations()
+        if alpha is None:
+            values, vectors = np.linalg.eigh(gram)
+            # Directions at rounding level hold only noise, which a small penalty would amplify.
+            real = values > values[-1] * 4 * np.finfo(float).eps
+            values, vectors = values[real], vectors[:, real]
+            alpha = self._best_penalty(values, vectors, moments)
+            whitener = vectors / np.sqrt(values + alpha)
+        elif alpha < LEAST_PENALTY * gram.trace():
+            return self._solve_by_svd(alpha)
+        else:
+            whitener = _invert_lower(np.linalg.cholesky(gram + alpha * np.eye(len(gram)))).T
+        return Solution(alpha, whitener @ (whitener.T @ moments), whitener)
+
+    def held_out_scores(self, solution: Solution, rows: Array) -> Array:
+        """What the model would give each row, had one copy of it been left out."""
+        hidden = self.hidden(rows)
+        whitened = hidden @ solution.whitener
+        kept = self._kept(np.einsum("ij,ij->i", whitened, whitened)[:, None], rows)
+        return self.targets[rows] - (self.targets[rows] - hidden @ solution.coef) / kept
+
+    def _kept(self, leverage_per_weight: Array, rows: slice | Array) -> Array:
+        one_copy = self.weights[rows] / np.maximum(self.repeats[rows], 1)
+        return np.maximum(1 - leverage_per_weight * one_copy[:, None], 1e-6)
+
+    @property
+    def _blocks(self) -> list[slice]:
+        return row_blocks(len(self.weights), self.n_hidden)
+
+    def _weighted(self, rows: slice) -> tuple[Array, Array]:
+        checkpoint()
+        hidden, targets, weights = self.hidden(rows), self.targets[rows], self.weights[rows]
+        if (weights != 1).any():
+            roots = np.sqrt(weights)[:, None]
+            hidden *= roots
+            targets = targets * roots
+        return hidden, targets
+
+    def _normal_equations(self) -> tuple[Array, Array]:
+        gram = np.zeros((self.n_hidden, self.n_hidden))
+        moments = np.zeros((self.n_hidden, self.targets.shape[1]))
+        for hidden, targets in map(self._weighted, self._blocks):
+            gram += hidden.T @ hidden
+            moments += hidden.T @ targets
+        return gram, moments
+
+    def _solve_by_svd(self, alpha: float) -> Solution:
+        """By QR, block by block, which does not square H's condition number."""
+        triangle: Any = np.empty((0, self.n_hidden + self.targets.shape[1]))
+        for block in map(self._weighted, self._blocks):
+            triangle = np.linalg.qr(np.vstack([triangle, np.hstack(block)]), mode="r")
+        left, values, right = np.linalg.svd(triangle[:, : self.n_hidden], full_matrices=False)
+        keep = values > values[0] * self.n_hidden * np.finfo(float).eps
+        damped = np.sqrt(values[keep] ** 2 + alpha)
+        whitener = right[keep].T / damped
+        projected = (left[:, keep] * (values[keep] / damped)).T @ triangle[:, self.n_hidden :]
+        return Solution(alpha, whitener @ projected, whitener)
+
+    def _best_penalty(self, values: Array, vectors: Array, moments: Array) -> float:
+        penalties = _PENALTY_GRID * (values.sum() or 1)
+        shrinkage = 1 / (values[:, None] + penalties)
+        coefs = shrinkage[:, None, :] * (vectors.T @ moments)[:, :, None]
+        errors = np.zeros(len(penalties))
+        for rows in self._blocks:
+            checkpoint()
+            rotated = self.hidden(rows) @ vectors
+            residuals = np.tensordot(rotated, coefs, 1) - self.targets[rows, :, None]
+            kept = self._kept((rotated * rotated) @ shrinkage, rows)
+            errors += self.weights[rows] @ (
+                np.einsum("ioa,ioa->ia", residuals, residuals) / kept**2
+            )
+        # Among errors equal but for rounding, the largest penalty.
+        return float(penalties[errors <= errors.min() * (1 + 1e-9)][-1])
+
+
+def _invert_lower(lower: Array) -> Array:
+    """By halves, in matrix products: NumPy has no triangular solver, and SciPy's would bring
+    a second BLAS thread pool to fight with NumPy's."""
+    half = len(lower) // 2
+    if half <= 16:
+        return np.linalg.inv(lower)
+    inverse = np.zeros_like(lower)
+    top = inverse[:half, :half] = _invert_lower(lower[:half, :half])
+    bottom = inverse[half:, half:] = _invert_lower(lower[half:, half:])
+    inverse[half:, :half] = -bottom @ lower[half:, :half] @ top
+    return inverse

@@ -1,0 +1,164 @@
+"""Differential evolution, plain and self-adaptive."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+from scipy.optimize import OptimizeResult
+
+from railfault import _validation as check
+from railfault._typing import Array, Seed
+from railfault.optimize._search import Callback, Objective, Search
+
+_N_STRATEGIES = 4
+_RAND_1, _TO_BEST_2, _RAND_2, _CURRENT_TO_RAND = range(_N_STRATEGIES)
+
+
+def differential_evolution(
+    func: Objective,
+    bounds: Any,
+    *,
+    population_size: int = 30,
+    max_iter: int = 100,
+    mutation: float = 0.5,
+    crossover: float = 0.8,
+    vectorized: bool = False,
+    max_evals: int | None = None,
+    callback: Callback = None,
+    rng: Seed = None,
+    workers: int = 1,
+) -> OptimizeResult:
+    """Minimise `func` by DE/rand/1/bin, with scale factor `mutation` and rate `crossover`.
+
+    `railfault.optimize` describes the shared arguments.
+    """
+    mutation = check.number(mutation, "mutation", 0, 2)
+    crossover = check.number(crossover, "crossover", 0, 1)
+    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    with Search(func, bounds, *run, min_population=4) as search:
+        population = search.rng.random(search.shape)
+        values = search.evaluate(population)
+        for _ in search.generations():
+            r1, r2, r3 = population[_partners(len(population), 3, search.rng)]
+            trials = _cross(population, r1 + mutation * (r2 - r3), crossover, search.rng)
+            trial_values = search.evaluate(trials)
+            wins = trial_values <= values
+            population[wins], values[wins] = trials[wins], trial_values[wins]
+        return search.result()
+
+
+def self_adaptive_de(
+    func: Objective,
+    bounds: Any,
+    *,
+    population_size: int = 30,
+    max_iter: int = 100,
+    learning_period: int = 10,
+    tie_tolerance: float = 0.0,
+    vectorized: bool = False,
+    max_evals: int | None = None,
+    callback: Callback = None,
+    rng: Seed = None,
+    workers: int = 1,
+) -> OptimizeResult:
+    """Minimise `func` by SaDE (Qin, Huang and Suganthan, 2009).
+
+    It learns which of four mutation strategies, and which crossover rates, have lately
+    succeeded. `railfault.optimize` describes the shared arguments.
+
+    Parameters
+    ----------
+    learning_period : int
+        Generations of successes that it remembers.
+    tie_tolerance : float
+        `func` may return (value, tie-break) pairs. Where a trial's value is within this share
+        of its parent's, the lower tie-break wins.
+    """
+    memory = _StrategyMemory(check.integer(learning_period, "learning_period", 1, 10**4))
+    tie_tolerance = check.number(tie_tolerance, "tie_tolerance", 0, 1)
+    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    with Search(func, bounds, *run, min_population=6, allow_tie_break=True) as search:
+        population = search.rng.random(search.shape)
+        scores = search.evaluate_with_tie_break(population)
+        for _ in search.generations():
+            strategies, rates = memory.draw(len(population), search.rng)
+            mutants = _mutate(population, int(scores[:, 0].argmin()), strategies, search.rng)
+            used_rates = np.where(strategies == _CURRENT_TO_RAND, 1, rates)
+            trials = _cross(population, mutants, used_rates[:, None], search.rng)
+            trial_scores = search.evaluate_with_tie_break(trials)
+            wins = _beats(trial_scores, scores, tie_tolerance)
+            population[wins], scores[wins] = trials[wins], trial_scores[wins]
+            memory.record(strategies, rates, wins)
+        return search.result()
+
+
+class _StrategyMemory:
+    def __init__(self, period: int) -> None:
+        self._generations: deque[tuple[Array, Array, Array]] = deque(maxlen=period)
+        self._chances = np.ones(_N_STRATEGIES)
+        self._typical_rates = np.full(_N_STRATEGIES, 0.5)
+
+    def draw(self, size: int, rng: "np.random.Generator") -> tuple[Array, Array]:
+        edges = self._chances.cumsum()
+        strategies = edges[:-1].searchsorted(rng.random(size) * edges[-1])
+        return strategies, rng.normal(self._typical_rates[strategies], 0.1).clip(0, 1)
+
+    def record(self, strategies: Array, rates: Array, wins: Array) -> None:
+        self._generations.append((strategies, rates, wins))
+        if len(self._generations) != self._generations.maxlen:
+            return
+        strategies, rates, wins = map(np.concatenate, zip(*self._generations, strict=True))
+        for strategy in range(_N_STRATEGIES):
+            tried = strategies == strategy
+            winning_rates = rates[tried & wins]
+            self._chances[strategy] = len(winning_rates) / max(tried.sum(), 1) + 0.01
+            if len(winning_rates):
+                self._typical_rates[strategy] = np.median(winning_rates)
+
+
+def _partners(size: int, count: int, rng: "np.random.Generator") -> Array:
+    """(count, size) indices that differ from each other and from their column's own."""
+    offsets = rng.random((size, size - 1), np.float32).argsort(axis=1)[:, :count] + 1
+    return (offsets.T + np.arange(size)) % size
+
+
+def _mutate(population: Array, best: int, strategies: Array, rng: "np.random.Generator") -> Array:
+    size = len(population)
+    partners, scales, shares = (
+        _partners(size, 5, rng).T,
+        rng.normal(0.5, 0.3, size),
+        rng.random(size),
+    )
+    mutants = np.empty_like(population)
+    for strategy in np.unique(strategies):
+        rows = strategies == strategy
+        x, f, k = population[rows], scales[rows, None], shares[rows, None]
+        r1, r2, r3, r4, r5 = population[partners[rows].T]
+        if strategy == _RAND_1:
+            mutants[rows] = r1 + f * (r2 - r3)
+        elif strategy == _TO_BEST_2:
+            mutants[rows] = x + f * (population[best] - x + r1 - r2 + r3 - r4)
+        elif strategy == _RAND_2:
+            mutants[rows] = r1 + f * (r2 - r3 + r4 - r5)
+        else:
+            mutants[rows] = x + k * (r1 - x) + f * (r2 - r3)
+    return mutants
+
+
+def _cross(
+    targets: Array, mutants: Array, rates: float | Array, rng: "np.random.Generator"
+) -> Array:
+    size, n_genes = targets.shape
+    from_mutant = np.less(rng.random(targets.shape, np.float32), rates)
+    from_mutant[np.arange(size), rng.integers(n_genes, size=size)] = True
+    # Arithmetic, since np.where is several times slower on a random mask.
+    trials = targets + from_mutant * (mutants - targets)
+    return trials.clip(0, 1, out=trials)
+
+
+def _beats(trials: Array, parents: Array, tolerance: float) -> Array:
+    (value, tie_break), (parent_value, parent_tie_break) = trials.T, parents.T
+    with np.errstate(invalid="ignore"):
+        tied = np.abs(value - parent_value) <= tolerance * np.abs(parent_value)
+    tied &= np.isfinite(parent_value) & (tie_break != parent_tie_break)
+    return np.where(tied, tie_break < parent_tie_break, value <= parent_value)

@@ -1,0 +1,80 @@
+"""The firefly algorithm."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import OptimizeResult
+
+from railfault import _validation as check
+from railfault._core import kernels
+from railfault._typing import Seed
+from railfault.optimize._search import Callback, Objective, Search
+
+_DEFAULT_ATTRACTION_AND_STEP = {"standard": (0.2, 0.2), "paper": (1.0, 0.5)}
+_PAPER_INERTIA = (0.3, 0.9)
+
+
+def firefly(
+    func: Objective,
+    bounds: Any,
+    *,
+    population_size: int = 30,
+    max_iter: int = 100,
+    variant: str = "standard",
+    attraction: float | None = None,
+    absorption: float = 1.0,
+    step: float | None = None,
+    step_decay: float = 1e-3,
+    vectorized: bool = False,
+    max_evals: int | None = None,
+    callback: Callback = None,
+    rng: Seed = None,
+    workers: int = 1,
+) -> OptimizeResult:
+    """Minimise `func`, moving each firefly toward every brighter one, brightest last.
+
+    A move is ``x += attraction * exp(-absorption * r**2) * (other - x) + step * (rand - 0.5)``.
+    `railfault.optimize` describes the shared arguments.
+
+    Parameters
+    ----------
+    variant : {"standard", "paper"}
+        "standard" works in the box scaled to the unit cube, with r**2 the mean squared
+        difference per coordinate. "paper" is the catenary paper's rule as printed: plain
+        coordinates, a constant step, and x first multiplied by an inertia that rises from 0.3
+        to 0.9. That drags every firefly to the origin, so use it only to reproduce the paper.
+    attraction, step : float, optional
+        By default 0.2 and 0.2 for "standard", 1 and 0.5 for "paper".
+    step_decay : float
+        The standard variant's last step as a share of its first; it falls geometrically.
+    """
+    check.one_of(variant, "variant", _DEFAULT_ATTRACTION_AND_STEP)
+    default_attraction, default_step = _DEFAULT_ATTRACTION_AND_STEP[variant]
+    pull = check.number(
+        default_attraction if attraction is None else attraction, "attraction", 0, 2
+    )
+    first_step = check.number(default_step if step is None else step, "step", 0, 1e300)
+    absorption = check.number(absorption, "absorption", 1e-300)
+    step_decay = check.number(step_decay, "step_decay", 0, 1)
+
+    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    with Search(func, bounds, *run) as search:
+        swarm = search.rng.random(search.shape)
+        values = search.evaluate(swarm)
+        for generation in search.generations():
+            order = values.argsort(kind="stable")
+            swarm, values = swarm[order], values[order]
+            n_brighter, seed = values.searchsorted(values), int(search.rng.integers(2**63))
+            # Those tied for brightest still make one move, or a plateau would end the search.
+            n_brighter[1:] = np.maximum(n_brighter[1:], 1)
+            if variant == "standard":
+                jitter = first_step * step_decay ** (generation / max(max_iter - 1, 1))
+                rule = (1.0, pull, absorption / search.shape[1], jitter)
+                swarm = kernels.firefly(swarm, n_brighter, seed, *rule)
+            else:
+                inertia = float(np.interp(generation + 1, (0, max_iter), _PAPER_INERTIA))
+                rule = (inertia, pull, absorption, first_step)
+                moved = kernels.firefly(search.low + swarm * search.span, n_brighter, seed, *rule)
+                swarm = (moved - search.low) / np.where(search.span > 0, search.span, 1)
+            values = search.evaluate(swarm.clip(0, 1, out=swarm))
+        return search.result()

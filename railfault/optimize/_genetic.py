@@ -1,0 +1,97 @@
+"""A genetic algorithm, on real genes or on the catenary paper's bit strings."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import OptimizeResult
+
+from railfault import _validation as check
+from railfault._typing import Array, Seed
+from railfault.optimize._search import Callback, Objective, Search
+
+_BLEND_REACH = 0.5
+_MUTATION_WIDTH = 0.1
+
+
+def genetic(
+    func: Objective,
+    bounds: Any,
+    *,
+    population_size: int = 30,
+    max_iter: int = 100,
+    crossover: float = 0.8,
+    mutation: float = 0.05,
+    n_bits: int | None = None,
+    vectorized: bool = False,
+    max_evals: int | None = None,
+    callback: Callback = None,
+    rng: Seed = None,
+    workers: int = 1,
+) -> OptimizeResult:
+    """Minimise `func` by tournaments of two, crossover and mutation, keeping the best.
+
+    `railfault.optimize` describes the shared arguments.
+
+    Parameters
+    ----------
+    crossover : float
+        The chance that a child mixes two parents.
+    mutation : float
+        The chance that one of its genes mutates.
+    n_bits : int, optional
+        Code each gene in this many bits (the paper has 20), with one-point crossover and one
+        flipped bit per mutation. By default genes are real, with blend crossover and Gaussian
+        mutation.
+    """
+    crossover = check.number(crossover, "crossover", 0, 1)
+    mutation = check.number(mutation, "mutation", 0, 1)
+    if n_bits is not None:
+        n_bits = check.integer(n_bits, "n_bits", 1, 50)
+
+    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    with Search(func, bounds, *run) as search:
+        random, size = search.rng, search.shape[0]
+        population = random.random(search.shape)
+        if n_bits:
+            population = _encode(population, n_bits) / (2**n_bits - 1)
+        values = search.evaluate(population)
+        for _ in search.generations():
+            first, second = random.integers(size, size=(2, 2, size))
+            mothers, fathers = np.where(values[first] <= values[second], first, second)
+            fathers = np.where(random.random(size) < crossover, fathers, mothers)
+            parents = population[mothers], population[fathers]
+            mutating = np.flatnonzero(random.random(population.size, np.float32) < mutation)
+            if n_bits:
+                children = _breed_bits(*parents, mutating, n_bits, random)
+            else:
+                children = _breed_reals(*parents, mutating, random)
+            child_values = search.evaluate(children)
+            elite, worst = values.argmin(), child_values.argmax()
+            if values[elite] < child_values.min():
+                children[worst], child_values[worst] = population[elite], values[elite]
+            population, values = children, child_values
+        return search.result()
+
+
+def _breed_reals(
+    mothers: Array, fathers: Array, mutating: Array, rng: "np.random.Generator"
+) -> Array:
+    blend = rng.uniform(-_BLEND_REACH, 1 + _BLEND_REACH, mothers.shape)
+    children = mothers + blend * (fathers - mothers)
+    children.flat[mutating] += rng.normal(0, _MUTATION_WIDTH, len(mutating))
+    return children.clip(0, 1, out=children)
+
+
+def _encode(genes: Array, n_bits: int) -> Array:
+    return np.rint(genes * (2**n_bits - 1)).astype(np.int64)
+
+
+def _breed_bits(
+    mothers: Array, fathers: Array, mutating: Array, n_bits: int, rng: "np.random.Generator"
+) -> Array:
+    size, n_genes = mothers.shape
+    cut = rng.integers(n_genes * n_bits, size=(size, 1))
+    from_father = (1 << (np.arange(1, n_genes + 1) * n_bits - cut).clip(0, n_bits)) - 1
+    children = _encode(mothers, n_bits) & ~from_father | _encode(fathers, n_bits) & from_father
+    children.flat[mutating] ^= 1 << rng.integers(n_bits, size=len(mutating))
+    return children / (2**n_bits - 1)

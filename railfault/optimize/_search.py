@@ -1,0 +1,132 @@
+"""What all the optimisers share: the box, the budget, the best point and the result."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.optimize import Bounds, OptimizeResult
+
+from railfault import _validation as check
+from railfault._parallel import Workers, blocks, checkpoint, count_workers
+from railfault._typing import Array, Seed
+
+Objective: TypeAlias = Callable[[Array], Any]
+Callback: TypeAlias = Callable[[OptimizeResult], Any] | None
+
+MAX_POPULATION = 10**4
+MAX_GENERATIONS = 10**7
+MAX_GENES = 2**28
+
+
+class Search(Workers):
+    """One run. Optimisers hold their population in the unit cube; this maps it to the box."""
+
+    def __init__(
+        self,
+        func: Objective,
+        bounds: Any,
+        population_size: int,
+        max_iter: int,
+        vectorized: bool,
+        max_evals: int | None,
+        callback: Callback,
+        rng: Seed,
+        workers: int,
+        *,
+        min_population: int = 2,
+        allow_tie_break: bool = False,
+    ) -> None:
+        super().__init__(count_workers(workers))
+        self.low, self.high = _box(bounds)
+        self.span = self.high - self.low
+        size = check.integer(population_size, "population_size", min_population, MAX_POPULATION)
+        self.shape = (size, len(self.low))
+        check.within_size_limit(math.prod(self.shape), "the population", "shrink it", MAX_GENES)
+        self.max_iter = check.integer(max_iter, "max_iter", 0, MAX_GENERATIONS)
+        self.max_evals = (
+            2**62 if max_evals is None else check.integer(max_evals, "max_evals", 1, 2**62)
+        )
+        self.rng = np.random.default_rng(rng)
+        self._func, self._vectorized, self._callback = func, vectorized, callback
+        self._max_columns = 2 if allow_tie_break else 1
+        self._best_point: Array | None = None
+        self._best_value = math.inf
+        self._n_evals = 0
+        self._history: list[float] = []
+        self._message = "running"
+
+    def evaluate(self, population: Array) -> Array:
+        return self.evaluate_with_tie_break(population)[:, 0]
+
+    def evaluate_with_tie_break(self, population: Array) -> Array:
+        """(value, tie-break) for each row; infinite for NaN and for rows past the budget."""
+        points = population[: self.max_evals - self._n_evals]
+        count = len(points)
+        parts = blocks(count, math.ceil(count / self.count) if self._vectorized else 1)
+        in_box = self._to_box(points)
+        returned = np.concatenate(self.map(self._call, [in_box[part] for part in parts]))
+        scores = np.full((len(population), 2), np.inf)
+        scores[:count, : returned.shape[1]] = np.fmin(returned, np.inf)
+        self._n_evals += count
+        best = scores[:, 0].argmin()
+        if scores[best, 0] < self._best_value or self._best_point is None:
+            self._best_point, self._best_value = population[best].copy(), float(scores[best, 0])
+        return scores
+
+    def generations(self) -> Iterator[int]:
+        """Count from 0 until the generations, the budget or the callback end the run."""
+        self._message = "reached max_iter"
+        for generation in range(self.max_iter):
+            if self._n_evals >= self.max_evals:
+                self._message = "reached max_evals"
+                return
+            checkpoint()
+            yield generation
+            self._history.append(self._best_value)
+            if self._callback is not None and self._callback(self.result()):
+                self._message = "stopped by the callback"
+                return
+
+    def result(self) -> OptimizeResult:
+        assert self._best_point is not None
+        found = self._best_value < math.inf
+        return OptimizeResult(
+            x=self._to_box(self._best_point),
+            fun=self._best_value,
+            nit=len(self._history),
+            nfev=self._n_evals,
+            history=np.array(self._history),
+            success=found,
+            message=self._message if found else "func returned only NaN or infinity",
+        )
+
+    def _to_box(self, unit: Array) -> Array:
+        points = unit * self.span
+        points += self.low
+        return np.minimum(points, self.high, out=points)
+
+    def _call(self, points: Array) -> Array:
+        values = np.asarray(self._func(points if self._vectorized else points[0]), float)
+        wrong_rows = self._vectorized and values.shape[:1] != (len(points),)
+        if wrong_rows or not 0 < values.size <= self._max_columns * len(points):
+            raise ValueError(
+                f"func must return one value per point; got shape {values.shape} for "
+                f"{len(points)} points (vectorized={self._vectorized})"
+            )
+        return values.reshape(len(points), -1)
+
+
+def _box(bounds: Any) -> tuple[Array, Array]:
+    if isinstance(bounds, Bounds):
+        bounds = np.column_stack([bounds.lb, bounds.ub])
+    pairs = check.finite_array(bounds, "bounds").astype(float)
+    if pairs.ndim != 2 or pairs.shape[1] != 2:
+        raise ValueError(
+            f"bounds must be a (low, high) pair per dimension; got shape {pairs.shape}"
+        )
+    low, high = pairs.T.copy()
+    if (low > high).any():
+        raise ValueError(f"bounds[{check.first_index(low > high)}] has low above high; swap them")
+    check.number(np.abs(pairs).max(), "the largest of bounds", 0, 1e307)
+    return low, high

@@ -1,0 +1,121 @@
+import numpy as np
+import oracles
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_classification, make_moons
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import railfault as rf
+
+EVOLVED = [rf.FAELMClassifier, rf.GAELMClassifier, rf.SaEELMClassifier, rf.WSaEELMClassifier]
+X, Y = make_moons(300, noise=0.25, random_state=0)
+
+
+def hidden(model, X):
+    inputs = (X - X.mean(axis=0)) / X.std(axis=0)
+    return oracles.ACTIVATIONS["sigmoid"](
+        inputs @ model.hidden_layer_[:-1] + model.hidden_layer_[-1]
+    )
+
+
+@parametrize_with_checks(
+    [rf.ELMClassifier(), rf.ELMRegressor(), rf.WELMClassifier(), rf.SparseWELMClassifier(100)]
+    + [model(20, population_size=6, max_iter=3) for model in EVOLVED]
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("alpha", [0.3, 1e-11])
+def test_output_weights_solve_weighted_ridge(alpha):
+    model = rf.WELMClassifier(6 if alpha < 1e-6 else 70, alpha=alpha, class_weight={0: 1, 1: 3})
+    model.set_params(random_state=0).fit(X, Y)
+    expected = oracles.ridge(hidden(model, X), np.eye(2)[Y], np.where(Y, 1.5, 0.5), alpha)
+    assert_allclose(model.coef_, expected, rtol=1e-5)
+
+
+def test_zero_alpha_is_the_pseudo_inverse():
+    model = rf.ELMClassifier(40, alpha=0, random_state=0).fit(X[:15], Y[:15])
+    expected = np.linalg.pinv(hidden(model, X[:15])) @ np.eye(2)[Y[:15]]
+    assert_allclose(model.coef_, expected, rtol=1e-5)
+
+
+def test_auto_alpha_has_the_least_leave_one_out_error():
+    model = rf.ELMClassifier(30, random_state=0).fit(X[:60], Y[:60])
+    inputs, ones = (X[:60] - model.mean_) / model.scale_, np.ones(60)
+    errors = [
+        oracles.elm_fitness(
+            model.hidden_layer_, inputs, np.eye(2)[Y[:60]], ones, ones, alpha, "sigmoid", True
+        )[0]
+        for alpha in model.alpha_ * 10 ** np.arange(-2, 2.1, 0.5)
+    ]
+    assert np.argmin(errors) == 4
+
+
+def test_probabilities_are_calibrated():
+    X, y = make_classification(6000, 6, flip_y=0.2, random_state=0)
+    probabilities = rf.ELMClassifier(random_state=0).fit(X[:1500], y[:1500]).predict_proba(X[1500:])
+    losses = [
+        log_loss(y[1500:], probabilities**k / (probabilities**k).sum(axis=1, keepdims=True))
+        for k in (0.6, 1, 1.6)
+    ]
+    assert np.argmin(losses) == 1
+
+
+@pytest.mark.parametrize("weighted", [rf.WELMClassifier(), rf.WSaEELMClassifier(max_iter=10)])
+def test_weighting_finds_the_rare_class(weighted):
+    X, y = make_classification(4000, 6, weights=[0.96], class_sep=0.6, flip_y=0, random_state=1)
+    scores = [
+        m.set_params(random_state=0).fit(X[:2000], y[:2000]).predict(X[2000:])[y[2000:] == 1].mean()
+        for m in (rf.ELMClassifier(), weighted)
+    ]
+    assert scores[1] > scores[0] + 0.05
+
+
+@pytest.mark.parametrize("evolved", EVOLVED)
+def test_evolution_improves_fitness_whatever_the_jobs(evolved):
+    serial, threaded = (evolved(4, max_iter=20, n_jobs=n, random_state=0).fit(X, Y) for n in (1, 2))
+    assert_array_equal(serial.coef_, threaded.coef_)
+    assert serial.n_evaluations_ == 630
+    assert serial.history_[-1] < serial.history_[0]
+    assert serial.score(X, Y) > rf.ELMClassifier(4, random_state=0).fit(X, Y).score(X, Y)
+
+
+def test_the_fitted_model_is_the_best_one_seen():
+    model = rf.FAELMClassifier(5, alpha=0.01, max_iter=10, random_state=0).fit(X, Y)
+    error = np.sqrt(np.mean((hidden(model, X) @ model.coef_ - np.eye(2)[Y]) ** 2))
+    assert error == pytest.approx(model.history_[-1])
+
+
+def test_evolved_sample_weights_stay_in_range():
+    weights = rf.WSaEELMClassifier(5, max_iter=5, random_state=0).fit(X, Y).sample_weight_
+    assert weights.mean() == pytest.approx(1)
+    assert 2 < weights.max() / weights.min() <= 16 + 1e-9
+
+
+def test_ordinal_encoding_rounds_one_output():
+    x = np.linspace(0, 3, 300, endpoint=False)[:, None]
+    model = rf.ELMClassifier(encoding="ordinal", random_state=0).fit(x, x[:, 0].astype(int))
+    assert model.coef_.shape == (200, 1)
+    assert_array_equal(model.predict([[0.5], [1.5], [2.5]]), [0, 1, 2])
+
+
+def test_grid_search_on_a_data_frame_with_text_labels():
+    frame, labels = pd.DataFrame(X, columns=["a", "b"]), np.where(Y, "flat", "normal")
+    grid = {"welmclassifier__n_hidden": [1, 30]}
+    search = GridSearchCV(make_pipeline(rf.WELMClassifier(random_state=0)), grid).fit(frame, labels)
+    assert search.best_params_ == {"welmclassifier__n_hidden": 30}
+
+
+def test_metrics():
+    true, predicted = list("nnnnaabb"), list("nnnaanba")
+    assert rf.metrics.recall_per_class(true, predicted) == {"a": 0.5, "b": 0.5, "n": 0.75}
+    assert rf.metrics.g_mean(true, predicted) == pytest.approx(0.1875 ** (1 / 3))
+    assert rf.metrics.false_positive_rate(true, predicted, normal_label="n") == 0.25
+    assert rf.metrics.false_negative_rate(true, list("aanaanba"), normal_label="n") == 0.25
+    with pytest.raises(ValueError, match="normal_label"):
+        rf.metrics.false_negative_rate(true, predicted)
