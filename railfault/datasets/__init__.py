@@ -1,0 +1,6 @@
+"""Seeded simulators that stand in for the papers' private data. Nothing here was measured."""
+
+from railfault.datasets._bogie import BogieData, RunUp, make_bogie, make_run_up
+from railfault.datasets._catenary import CatenaryData, make_catenary
+
+__all__ = ["BogieData", "CatenaryData", "RunUp", "make_bogie", "make_catenary", "make_run_up"]

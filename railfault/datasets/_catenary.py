@@ -1,0 +1,126 @@
+"""Simulated curves of a catenary inspection car."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from railfault import _validation as check
+from railfault._typing import Array, Seed
+from railfault.pipelines.defects import CatenaryLimits, states_of
+
+_SPACING = 0.25
+_LIMITS = CatenaryLimits(height=(5180, 5420), force=(40, 200), gradient=2)
+_NOISE = (3.0, 5.0, 0.1)
+_EVENTS_PER_KM = 2
+_PAPER_POINTS, _PIECE_POINTS, _STITCHED_FROM = 2400, 100, 100_000.0
+
+
+@dataclass(frozen=True)
+class CatenaryData:
+    """A simulated run.
+
+    Attributes
+    ----------
+    X : (points, 3) height in mm, contact force in N and gradient in ‰, with sensor noise
+    y : states "F1" to "F8", from `clean` (X without the noise) against `limits`
+    position, supports, spacing : in m; a stitched set has no supports
+    noise : each sensor's standard deviation
+    """
+
+    X: Array
+    y: Array
+    position: Array
+    supports: Array
+    clean: Array
+    limits: CatenaryLimits = _LIMITS
+    noise: tuple[float, float, float] = _NOISE
+    spacing: float = _SPACING
+
+
+def make_catenary(length: float | None = None, *, rng: Seed = None) -> CatenaryData:
+    """Simulate `length` metres of line, with defects from half a metre to several spans long.
+
+    Spans are 50 to 65 m, with droppers every 5 to 10 m. Some faults stay within the limits or
+    barely pass them. Without `length`, it gives the catenary paper's 2400 points: too few to
+    meet every state, so they are stitched from 25 m pieces of a long line.
+    """
+    random = np.random.default_rng(rng)
+    if length is None:
+        return _stitched(random)
+    position = np.arange(round(check.number(length, "length", 100, 1e7) / _SPACING)) * _SPACING
+    supports = np.cumsum(random.uniform(50, 65, int(length / 50) + 3)) - 65
+    support_heights = 5315 + _wander(len(supports), 3, random) * 18
+    in_span = _phase(position, supports)
+    droppers = _phase(position, np.cumsum(random.uniform(5, 10, int(length / 5) + 3)) - 10)
+    sag = -100 * in_span * (1 - in_span) - 2 * np.sin(np.pi * droppers)
+    force = 120 + 18 * np.cos(2 * np.pi * in_span) + 10 * np.cos(2 * np.pi * droppers)
+    force += 12 * _wander(len(position), 8, random)
+
+    for place in random.uniform(0, length, random.poisson(_EVENTS_PER_KM * length / 1000)):
+        kind = random.choice(["height", "step", "kink", "force"])
+        support, sign = int(supports.searchsorted(place)), random.choice([-1, 1])
+        if kind == "height":
+            reach = random.uniform(1, 5)
+            offsets = (1 - np.abs(np.arange(len(supports)) - support) / reach).clip(0, 0.7) / 0.7
+            support_heights += sign * random.uniform(90, 240) * offsets
+        elif kind == "step":
+            support_heights[support - 1 : support + 1] += (
+                sign * random.uniform(45, 95) * np.array([-1, 1])
+            )
+        elif kind == "kink":
+            _pull(
+                sag, place, _log_uniform(0.5, 20, random), sign * random.uniform(100, 220), random
+            )
+        if kind == "force" or random.random() < 0.5:
+            level = random.uniform(190, 350) if random.random() < 0.5 else random.uniform(-20, 45)
+            _pull(
+                force, place + random.normal(0, 10), _log_uniform(0.5, 120, random), level, random
+            )
+
+    slopes = np.diff(support_heights) / np.diff(supports)
+    height = np.interp(position, supports, support_heights) + sag
+    gradient = slopes[supports.searchsorted(position, "right") - 1]
+    clean = np.column_stack([height, force.clip(0), gradient])
+    X = clean + random.normal(size=clean.shape) * _NOISE
+    on_line = supports[(supports >= 0) & (supports <= position[-1])]
+    return CatenaryData(X, states_of(_LIMITS.exceeded(clean)), position, on_line, clean)
+
+
+def _stitched(rng: "np.random.Generator") -> CatenaryData:
+    line, half = make_catenary(_STITCHED_FROM, rng=rng), _PIECE_POINTS // 2
+    inner = line.y[half:-half]
+    if len(np.unique(inner)) < 8:
+        return _stitched(rng)
+    states = rng.permutation(np.resize(np.unique(inner), _PAPER_POINTS // _PIECE_POINTS))
+    starts = np.array([rng.choice(np.flatnonzero(inner == state)) for state in states])
+    rows = (starts[:, None] + np.arange(_PIECE_POINTS)).ravel()
+    position = np.arange(_PAPER_POINTS) * _SPACING
+    return CatenaryData(line.X[rows], line.y[rows], position, np.empty(0), line.clean[rows])
+
+
+def _wander(n: int, reach: int, rng: "np.random.Generator") -> Array:
+    """Unit-variance noise that is smooth over `reach` points."""
+    window = np.hanning(2 * reach + 1)
+    return np.convolve(rng.normal(size=n + 2 * reach), window / np.linalg.norm(window), "valid")
+
+
+def _phase(position: Array, marks: Array) -> Array:
+    return np.interp(position, marks, np.arange(len(marks))) % 1
+
+
+def _log_uniform(low: float, high: float, rng: "np.random.Generator") -> float:
+    return low * (high / low) ** rng.random()
+
+
+def _pull(
+    curve: Array, place: float, length: float, level: float, rng: "np.random.Generator"
+) -> None:
+    """Draw `length` metres of the curve to `level`, with sloping ends and some ripple left."""
+    ramp = rng.uniform(0.1, 0.5) * length
+    reach = length / 2 + ramp
+    rows = np.arange(
+        max(0, int((place - reach) / _SPACING)),
+        min(len(curve), int((place + reach) / _SPACING) + 1),
+    )
+    share = 0.9 * ((reach - np.abs(rows * _SPACING - place)) / ramp).clip(0, 1)
+    curve[rows] += share * (level - curve[rows])

@@ -1,0 +1,13 @@
+from .bogie import BogieClassifier as BogieClassifier
+from .bogie_features import BogieFeatures as BogieFeatures
+from .catenary import CatenaryClassifier as CatenaryClassifier
+from .defects import CatenaryLimits as CatenaryLimits
+from .defects import Defect as Defect
+from .defects import find_defects as find_defects
+from .diagnosis import Diagnosis as Diagnosis
+from .diagnosis import Verdict as Verdict
+from .evaluation import CrossValidation as CrossValidation
+from .evaluation import cross_validate_groups as cross_validate_groups
+from .stream import BogieStream as BogieStream
+from .windows import Windows as Windows
+from .windows import make_windows as make_windows

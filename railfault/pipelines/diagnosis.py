@@ -1,0 +1,83 @@
+"""What was found in each window, and the one verdict for a recording."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from railfault import _validation as check
+from railfault._typing import Array
+
+HEALTHY, FAULT, UNFAMILIAR, INVALID = STATUSES = ("healthy", "fault", "unfamiliar", "invalid")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A recording's `status` and `label`, with its windows counted by status and by class.
+
+    `label` is None for an unfamiliar or invalid recording. Only healthy and faulty windows
+    count toward a class.
+    """
+
+    status: str
+    label: Any
+    n_windows: int
+    status_counts: dict[str, int]
+    label_counts: dict[Any, int]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One entry for each window. Indexing or iterating gives single windows.
+
+    Attributes
+    ----------
+    status : "healthy", "fault", "unfamiliar" (unlike the training windows) or "invalid"
+    label : the likeliest class, which is only a guess if unfamiliar; None if invalid
+    probability : that class's probability; 0 if invalid
+    reason : why a window is invalid, or ""
+    """
+
+    status: Array
+    label: Array
+    probability: Array
+    reason: Array
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        if not parts:
+            return cls(np.empty(0, str), np.empty(0, object), np.empty(0), np.empty(0, object))
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[i] for i in range(len(self)))
+
+    def verdict(self, threshold: float = 0.1) -> Verdict:
+        """Healthy only if the share of other windows is under `threshold`.
+
+        A majority vote would hide a fault that comes and goes.
+        """
+        enough = check.number(threshold, "threshold", 1e-12, 1) * len(self) - 1e-9
+        if not len(self):
+            raise ValueError("there are no windows to judge; the recording is shorter than one")
+        counts = {status: int(np.sum(self.status == status)) for status in STATUSES}
+        if len(self) - counts[HEALTHY] < enough and counts[HEALTHY]:
+            status = HEALTHY
+        elif counts[FAULT] >= enough and counts[FAULT]:
+            status = FAULT
+        else:
+            status = max((FAULT, UNFAMILIAR, INVALID), key=counts.__getitem__)
+        label = Counter(self.label[self.status == status]).most_common(1)[0][0]
+        named = Counter(self.label[np.isin(self.status, (HEALTHY, FAULT))])
+        known = status in (HEALTHY, FAULT)
+        return Verdict(
+            status, label if known else None, len(self), counts, dict(named.most_common())
+        )

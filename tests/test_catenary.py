@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import railfault as rf
+from railfault import CatenaryLimits, Defect, find_defects
+from railfault.pipelines.defects import faults_of
+
+FORCE = CatenaryLimits(force=(40, 200))
+
+
+@pytest.fixture
+def sound():
+    run = rf.datasets.make_catenary(20_000, rng=7)
+    near_a_limit = (np.abs(run.clean - [5300, 120, 0]) > [100, 70, 1.5]).any(axis=1)
+    start = np.convolve(near_a_limit, np.ones(2000), "valid").argmin()
+    assert set(run.y[start : start + 2000]) == {"F1"}
+    return run.X[start : start + 2000].copy(), np.arange(2000) * 0.25
+
+
+def test_states_follow_the_papers_table_5():
+    table = ["000", "100", "010", "001", "011", "101", "110", "111"]
+    assert_array_equal(
+        faults_of([f"F{i}" for i in range(1, 9)]), [list(map(int, row)) for row in table]
+    )
+
+
+def test_the_paper_sized_set_has_every_state():
+    data = rf.datasets.make_catenary(rng=0)
+    assert data.X.shape == (2400, 3) and len(set(data.y)) == 8
+    assert_array_equal(faults_of(data.y), data.limits.exceeded(data.clean))
+
+
+def test_beats_a_limit_check_on_an_unseen_line(catenary_model):
+    run = rf.datasets.make_catenary(30_000, rng=2)
+    by_limits = (run.limits.exceeded(run.X) == faults_of(run.y)).all(axis=1).mean()
+    assert catenary_model.score(run.X, run.y) > max(by_limits, 0.9875)
+
+
+@pytest.mark.parametrize("classifier", [None, rf.WELMClassifier(50)])
+def test_short_defects_are_found_after_training_on_the_papers_size(sound, classifier):
+    (X, position), train = sound, rf.datasets.make_catenary(rng=0)
+    X[400:404, 1], X[1200:1208, 1] = 320, 0
+    model = rf.CatenaryClassifier(classifier=classifier, random_state=0).fit(train.X, train.y)
+    assert faults_of(model.predict(X))[np.r_[400:404, 1200:1208], 1].all()
+    worst = [d.worst for d in model.defects(X, position) if d.quantity == "force"]
+    assert 320 in worst and 0 in worst
+
+
+def test_defects_by_position_in_either_direction(catenary_model, sound):
+    X, position = sound
+    X[400:404, 1], X[800:900, 2], X[1500:1510, 0] = 320, -5, np.nan
+    position[1800:] += 100
+    expected = [
+        Defect(100, 100.75, "force", 320, "high"),
+        Defect(200, 224.75, "gradient", -5, "steep"),
+        Defect(375, 377.25, "not measured", None, "no height"),
+        Defect(449.75, 550, "not measured", None, "position jump"),
+    ]
+    assert catenary_model.defects(X, position) == expected
+    assert catenary_model.defects(X[::-1], position[::-1]) == expected
+    limits = CatenaryLimits(height=(5180, 5420), force=(40, 220), gradient=2)
+    assert (
+        find_defects(position, limits, height=X[:, 0], force=X[:, 1], gradient=X[:, 2]) == expected
+    )
+
+
+def test_a_kind_of_fault_missing_from_training_is_still_found(line, sound):
+    keep = line.clean[:, 1] > 60
+    model = rf.CatenaryClassifier().fit(line.X[keep], line.y[keep])
+    X = sound[0]
+    X[100:108, 1] = 0
+    assert set(model.predict(X)[100:108]) == {"F3"}
+
+
+@pytest.mark.parametrize("features", ["paper", "raw"])
+def test_the_papers_pipelines(features):
+    train, test = (rf.datasets.make_catenary(rng=seed) for seed in (0, 1))
+    model = rf.CatenaryClassifier(
+        features=features, classifier=rf.FAELMClassifier(max_iter=5), random_state=0
+    )
+    assert model.fit(train.X, train.y).score(train.X, train.y) > 0.7
+    if features == "paper":
+        modes = rf.vmd(train.X[:, 1], model.n_modes_[1]).modes
+        assert model.mode_indices_[1] == np.corrcoef(train.X[:, 1], modes)[0, 1:].argmax()
+    assert {d.quantity for d in model.defects(test.X, test.position)} == {
+        "height",
+        "force",
+        "gradient",
+    }
+
+
+def test_refusals(catenary_model, sound):
+    X, position = sound
+    with pytest.raises(ValueError, match="spacing"):
+        catenary_model.defects(X, 2 * position)
+    with pytest.raises(ValueError, match=r"\(points, 3\)"):
+        catenary_model.predict(X.T)
+    with pytest.raises(ValueError, match="F1"):
+        rf.CatenaryClassifier().fit(X, np.zeros(2000))
+    with pytest.raises(ValueError, match="nothing to check"):
+        find_defects(position, CatenaryLimits(), force=X[:, 1])
+    with pytest.raises(ValueError, match="low, high"):
+        CatenaryLimits(height=(5400, 5100))
+
+
+def test_merging_keeps_kinds_and_gaps_apart():
+    force = [250, 100, 260, 0, np.nan, 10, 100, 100, 100, 5]
+    found = find_defects(range(10), FORCE, force=force, merge_gap=2)
+    assert [(d.start, d.end, d.worst) for d in found] == [
+        (0, 2, 260), (3, 3, 0), (4, 4, None), (5, 5, 10), (9, 9, 5),
+    ]  # fmt: skip
+
+
+def test_gradient_between_supports_ignores_noise_and_sag():
+    position = np.arange(601) * 0.25
+    height = np.interp(position, [0, 50, 100, 150], [5300, 5300, 5100, 5100])
+    height += 3 * np.random.default_rng(0).normal(size=601) - 30 * np.abs(
+        np.sin(position * np.pi / 50)
+    )
+    limits = CatenaryLimits(gradient=2)
+    (defect,) = find_defects(position, limits, height=height, supports=[0, 50, 100, 150])
+    assert (defect.start, defect.end) == (50, 99.75)
+    assert defect.worst == pytest.approx(-4, abs=0.3)

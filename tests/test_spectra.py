@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+import scipy.io
+import scipy.signal
+from numpy.testing import assert_allclose, assert_array_equal
+
+import railfault as rf
+
+FS = 20_000
+T = np.arange(2 * FS) / FS
+
+
+def impacts(rate, resonance, noise=0.3, seed=0):
+    ringing = np.exp(-900 * (T % (1 / rate))) * np.sin(2 * np.pi * resonance * (T % (1 / rate)))
+    return ringing + noise * np.random.default_rng(seed).normal(size=len(T))
+
+
+def test_run_up_check():
+    run = rf.datasets.make_run_up()
+    result = rf.vmd(run.x, 4, fs=run.fs)
+    assert_allclose(result.center_frequencies, [4.41, 12.76, 21.19, 29.68], atol=0.01)
+    for bandwidth in (5, 7, 10, 13, 15, 17, 20):
+        entropy = rf.spectral_kurtosis_entropy(result.modes, run.fs, bandwidth, step=1)
+        assert entropy.min() > 4.735 and entropy.max() < 5.065
+
+
+def test_protrugram_finds_the_resonance_despite_drift():
+    low, high = rf.protrugram(impacts(87, 6100) + 3 * T, FS, 400).best_band
+    assert low - 100 < 6100 < high + 100
+
+
+@pytest.mark.parametrize("x", [np.full(4000, 0.1), np.sin(2 * np.pi * 500 * T[:4000])])
+def test_nothing_fluctuates_in_a_constant_or_a_tone(x):
+    assert rf.protrugram(x, FS, 400).best_band is None
+    assert rf.spectral_kurtosis_entropy(x, FS, 400) == 0
+
+
+def test_protrugram_batches():
+    batch = np.stack([impacts(87, 6100), impacts(60, 2500)], axis=1)
+    result = rf.protrugram(batch, FS, 400, axis=0, workers=2)
+    single = rf.protrugram(batch[:, 1], FS, 400)
+    assert_array_equal(result.kurtosis[1], single.kurtosis)
+    assert result.best_band[1] == single.best_band
+
+
+@pytest.mark.parametrize(("bandwidth", "message"), [(3, "8 are needed"), (10_001, "over fs/2")])
+def test_bad_bandwidth(bandwidth, message):
+    with pytest.raises(ValueError, match=message):
+        rf.protrugram(T, FS, bandwidth)
+
+
+@pytest.mark.parametrize("resonance", [900, 3300, 5600, 8800])
+def test_kurtogram_finds_the_resonance(resonance):
+    result = rf.kurtogram(impacts(11, resonance, noise=0.15), FS, n_levels=5)
+    assert result.best_band[0] <= resonance <= result.best_band[1]
+    assert result.kurtosis.shape == (10, 96)
+    assert_allclose(2**result.levels, [1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
+
+
+def test_kurtogram_of_noise_is_near_zero():
+    noise = np.random.default_rng(0).normal(size=2**16)
+    assert rf.kurtogram(noise, FS, n_levels=4).kurtosis.max() < 0.25
+    assert rf.kurtogram(np.ones(500), FS).best_band is None
+
+
+def test_envelope_spectrum_reads_the_modulation_of_its_band():
+    x = sum(
+        (1 + depth * np.cos(2 * np.pi * rate * T)) * np.sin(2 * np.pi * carrier * T)
+        for depth, rate, carrier in [(0.5, 30, 2000), (0.2, 70, 6000)]
+    )
+    result = rf.envelope_spectrum(x, FS, band=(5000, 7000))
+    assert result.frequencies[result.amplitudes.argmax()] == 70
+    assert result.amplitudes.max() == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("order", [7, 250])
+def test_order_spectrum_follows_a_ramp(order):
+    turns = 10 * T + 5 * T**2
+    result = rf.order_spectrum(2 * np.sin(2 * np.pi * order * turns), FS, 60 * (10 + 10 * T))
+    assert result.orders[result.amplitudes.argmax()] == pytest.approx(order, rel=1e-4)
+    assert result.amplitudes.max() == pytest.approx(2, rel=0.01)
+
+
+def test_envelope_order_spectrum():
+    x = (1 + 0.4 * np.cos(2 * np.pi * 3.5 * (10 * T + 5 * T**2))) * np.sin(2 * np.pi * 4000 * T)
+    result = rf.order_spectrum(x, FS, 60 * (10 + 10 * T), envelope=True, band=(3000, 5000))
+    assert result.orders[result.amplitudes.argmax()] == pytest.approx(3.5, rel=1e-3)
+    assert result.amplitudes.max() == pytest.approx(0.4, rel=0.01)
+
+
+def test_bearing_frequencies():
+    found = rf.bearing_frequencies(8, 2, 12, rpm=1500, contact_angle=15)
+    expected = {"outer": 83.90, "inner": 116.10, "ball": 146.11, "cage": 10.49}
+    assert found == pytest.approx(expected, abs=0.005)
+
+
+def test_rpm_from_speed():
+    assert_allclose(rf.rpm_from_speed([36, -36], 0.84), 227.364, atol=1e-3)
+    with pytest.raises(ValueError, match="metres"):
+        rf.rpm_from_speed(36, 840)
+
+
+def test_rpm_from_a_noisy_tacho():
+    tacho = scipy.signal.square(2 * np.pi * 4 * (10 * T + 5 * T**2), 0.2)
+    tacho += 0.1 * np.random.default_rng(0).normal(size=len(T))
+    rpm = rf.rpm_from_tacho(tacho, FS, pulses_per_revolution=4)
+    assert_allclose(rpm[2000:-2000], 60 * (10 + 10 * T[2000:-2000]), rtol=0.01)
+    tacho[20_000:20_240] = -1
+    with pytest.raises(ValueError, match="missed or extra pulse after 0.9"):
+        rf.rpm_from_tacho(tacho, FS)
+
+
+FAULTS = {"outer": 81.125, "inner": 118.875}
+
+
+def test_fault_search_names_a_slipping_fault_and_its_band():
+    search = rf.find_fault_lines(impacts(117.5, 6100, noise=0.7), FS, FAULTS)
+    assert search.detected == ["inner"]
+    assert search.lines["inner"].frequency == pytest.approx(117.5, abs=0.4)
+    assert search.best_band[0] < 6100 < search.best_band[1]
+
+
+def test_fault_search_keeps_its_level_on_noise():
+    noise = np.random.default_rng(0).normal(size=(200, 8192))
+    false = sum(bool(rf.find_fault_lines(x, FS, FAULTS, level=0.1).detected) for x in noise)
+    assert false <= 20
+
+
+@pytest.mark.parametrize("load", [2, 7])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_fault_search_on_mfpt(real_data, fault, load):
+    path = real_data / "mfpt" / f"{fault.title()}RaceFault_vload_{load}.mat"
+    x = scipy.io.loadmat(path, simplify_cells=True)["bearing"]["gs"]
+    assert rf.find_fault_lines(x, 48_828, FAULTS).detected == [fault]
