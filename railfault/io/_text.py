@@ -1,0 +1,69 @@
+"""Opens a text file, or a spreadsheet's sheet, as lines."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TextIO
+
+from railfault._lazy import import_extra
+from railfault.io._files import ReadError
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".lvm", ".asc")
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+@dataclass
+class Text:
+    path: Path
+    encoding: str = "utf-8-sig"
+    sheet: str | None = None
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.path.suffix.lower() in SHEET_SUFFIXES
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        if self.is_sheet:
+            yield io.StringIO(self._sheet_as_text)
+            return
+        try:
+            with open(self.path, encoding=self.encoding) as file:
+                yield file
+        except (UnicodeError, LookupError):
+            raise ReadError(
+                f"the text is not {self.encoding.removesuffix('-sig')}; save it as UTF-8, or give "
+                "its encoding, such as cp1252 or utf-16"
+            ) from None
+
+    @cached_property
+    def _sheet_as_text(self) -> str:
+        import_extra("python_calamine", "io")
+        pandas = import_extra("pandas", "io")
+        with pandas.ExcelFile(self.path, engine="calamine") as book:
+            if self.sheet not in (None, *book.sheet_names):
+                raise ReadError(f"it has no sheet {self.sheet!r}; choose from {book.sheet_names}")
+            names = book.sheet_names if self.sheet is None else [self.sheet]
+            sheets = pandas.read_excel(book, names, header=None, dtype=object, na_filter=False)
+        filled = [sheet for sheet in sheets.values() if sheet.size]
+        if len(filled) != 1:
+            raise ReadError(
+                f"it has data on {len(filled)} of the sheets {names}; choose one with sheet"
+            )
+        return filled[0].to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """A line's cells, trimmed, without the empty ones at its end."""
+    spaced = line.strip().replace("\t", " ") if delimiter == " " else line
+    cells = [
+        cell.strip()
+        for cell in next(csv.reader([spaced], delimiter=delimiter, skipinitialspace=True), [])
+    ]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

@@ -1,0 +1,149 @@
+"""Reads a vibration recording from any supported format."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from railfault import _validation as check
+from railfault._typing import Array, PathLike
+from railfault.io import _formats
+from railfault.io._files import ReadError, reading
+from railfault.io._table import Table, name_and_unit
+from railfault.io._table_signals import table_variables
+from railfault.io._text import SHEET_SUFFIXES, TEXT_SUFFIXES, Text
+from railfault.io.recording import Recording, Variable, refuse_gaps
+
+RATE_TOLERANCE = 1e-3
+# In these, several variables are not known to be channels of one recording.
+_WORKSPACES = (".mat", ".npz", ".npy")
+
+
+def read_signal(
+    path: PathLike,
+    *,
+    channel: str | int | Sequence[str | int] | None = None,
+    fs: float | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8-sig",
+    sheet: str | None = None,
+    mmap: bool = False,
+) -> Recording:
+    """Read CSV or other text, a spreadsheet, MAT, WAV, NPY, NPZ, TDMS or UFF58.
+
+    Parameters
+    ----------
+    channel : name, number from 0, or a list of them, optional
+        By default all channels. A MAT or NPZ file with several arrays needs a name, such as
+        ``"bearing.gs"``, or ``"x[1]"`` for one row.
+    fs : float, optional
+        The sample rate in Hz, for a file that has none. It must not contradict the file.
+    decimal, encoding, sheet
+        For tables: the decimal mark where it is ambiguous, the text's encoding, the sheet.
+    mmap : bool
+        Leave an NPY file's samples on disk, in their own type.
+
+    Raises
+    ------
+    ValueError
+        Naming the file, the place and the mend, if anything is missing, uneven or ambiguous.
+    """
+    readers: dict[str, Callable[[Path], list[Variable]]] = {
+        **dict.fromkeys(
+            TEXT_SUFFIXES + SHEET_SUFFIXES,
+            lambda file: table_variables(Table(Text(file, encoding, sheet), decimal)),
+        ),
+        ".mat": _formats.mat_variables,
+        ".npy": partial(_formats.npy_variables, mmap=mmap),
+        ".npz": _formats.npz_variables,
+        ".wav": _formats.wav_variables,
+        ".tdms": _formats.tdms_variables,
+        ".uff": _formats.uff_variables,
+        ".unv": _formats.uff_variables,
+    }
+    suffix, fs = Path(path).suffix.lower(), None if fs is None else check.positive(fs, "fs")
+    with reading(path, f"a {suffix} file") as file:
+        if suffix not in readers:
+            raise ReadError(f"its type is unknown; the name must end in one of {' '.join(readers)}")
+        variables = readers[suffix](file)
+        if not variables:
+            raise ReadError("it holds no samples")
+        if channel is None and suffix in _WORKSPACES and len(variables) > 1:
+            raise ReadError(f"it holds several arrays; choose a channel from {_listed(variables)}")
+        wanted = [channel] if isinstance(channel, (str, int, np.integer)) else channel
+        chosen = variables if wanted is None else [_find(variables, one) for one in wanted]
+        return _assemble(chosen, fs, mmap)
+
+
+def _listed(variables: list[Variable]) -> str:
+    return ", ".join(repr(v.name) for v in variables[:12]) + ", ..." * (len(variables) > 12)
+
+
+def _find(variables: list[Variable], wanted: str | int) -> Variable:
+    if not isinstance(wanted, str):
+        if len(variables) == 1:
+            return _row_of(variables[0], wanted)
+        if 0 <= wanted < len(variables):
+            return variables[wanted]
+        raise ReadError(f"it has no channel {wanted}; they count from 0 to {len(variables) - 1}")
+    for spelling in (
+        str,
+        str.lower,
+        lambda name: name_and_unit(re.split(r"[./](?=[^\])]*$)", name)[-1])[0],
+    ):
+        matches = [v for v in variables if spelling(v.name) in (wanted, wanted.lower().strip())]
+        if len(matches) > 1:
+            raise ReadError(f"{wanted!r} fits {_listed(matches)}; give the full name or a number")
+        if matches:
+            return matches[0]
+    if row := re.fullmatch(r"(.+)\[(\d+)\]", wanted):
+        return _row_of(_find(variables, row[1]), int(row[2]))
+    if wanted.isdecimal():
+        return _find(variables, int(wanted))
+    raise ReadError(f"it has no channel {wanted!r}; choose from {_listed(variables)}")
+
+
+def _row_of(variable: Variable, index: int) -> Variable:
+    samples, rate = variable.load()
+    rows = np.atleast_2d(samples)
+    if not 0 <= index < len(rows):
+        raise ReadError(
+            f"{variable.name!r} has no channel {index}; they count from 0 to {len(rows) - 1}"
+        )
+    name = f"{variable.name}[{index}]" if samples.ndim > 1 else variable.name
+    return Variable(name, lambda: (rows[index], rate))
+
+
+def _assemble(variables: list[Variable], fs: float | None, mmap: bool) -> Recording:
+    names: list[str] = []
+    parts: list[Array] = []
+    for variable in variables:
+        samples, rate = variable.load()
+        if samples.dtype.kind == "c":
+            raise ReadError(
+                f"{variable.name!r} is complex, like a spectrum; export the time record"
+            )
+        if samples.shape[-1] < 2:
+            raise ReadError(f"{variable.name!r} has under two samples; put one sample on each line")
+        if rate is not None:
+            if not 0 < rate < math.inf:
+                raise ReadError(f"it states the impossible sample rate {rate:g}; mend it")
+            if fs is not None and abs(rate / fs - 1) > RATE_TOLERANCE:
+                raise ReadError(
+                    f"{variable.name!r} is sampled at {rate:g} Hz, not the {fs:g} Hz of fs or "
+                    "another channel; leave fs out, or choose channels of one rate"
+                )
+            fs = fs or float(f"{rate:.12g}")
+        if parts and samples.shape[-1] != parts[0].shape[-1]:
+            raise ReadError(f"its channels differ in length; choose from {_listed(variables)}")
+        parts.append(np.atleast_2d(samples))
+        for i, row in enumerate(parts[-1]):
+            names.append(f"{variable.name}[{i}]" if samples.ndim > 1 else variable.name)
+            refuse_gaps(row, partial("{!r}, sample {}".format, names[-1]))
+    data = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    if not mmap:
+        data = np.require(check.as_float(data), requirements="W")
+    return Recording(data, fs, names)

@@ -1,0 +1,167 @@
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from railfault.io import read_catenary, read_manifest, read_signal
+
+DATA = np.random.default_rng(0).normal(size=(2, 60)).round(4)
+ROWS = [f"{i / 200:.3f},{a:.4f},{b:.4f}" for i, (a, b) in enumerate(DATA.T)]
+CLEAN = "\n".join(["time (s),left,right", *ROWS]) + "\n"
+HABITS = {
+    "title": lambda text: "Bogie 7, run of 3 May\nOperator: 12\n\n" + text,
+    "upper case": str.upper,
+    "units row": lambda text: text.replace("time (s),left,right", "time,left,right\ns,g,g"),
+    "quotes": lambda text: text.replace("left", '"left"').replace(
+        ROWS[3], '"' + ROWS[3].replace(",", '","') + '"'
+    ),
+    "trailing delimiter": lambda text: text.replace("\n", ",\n"),
+    "empty rows": lambda text: text.replace(ROWS[9], ",,\n" + ROWS[9]) + ",,\n,,\n",
+    "blank lines": lambda text: text.replace("\n", "\n\n"),
+    "no last newline": str.rstrip,
+}
+DIALECTS = {
+    "comma": str,
+    "spaced": lambda text: text.replace(",", ", "),
+    "semicolon": lambda text: text.replace(",", ";"),
+    "decimal comma": lambda text: text.replace(",", ";").replace(".", ","),
+    "tab": lambda text: text.replace(",", "\t"),
+    "tab and decimal comma": lambda text: text.replace(",", "\t").replace(".", ","),
+    "spaces": lambda text: text.replace(",", "  "),
+}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="run.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_any_mix_of_habits_reads_like_the_clean_file(write, dialect):
+    rng = random.Random(dialect)
+    for _ in range(25):
+        text = CLEAN
+        for name in [name for name in HABITS if rng.random() < 0.4]:
+            text = HABITS[name](text)
+        text = rng.choice(["", "\ufeff"]) + DIALECTS[dialect](text).replace(
+            "\n", rng.choice(["\n", "\r\n", "\r"])
+        )
+        recording = read_signal(write(text), channel=["left", "right"])
+        assert recording.fs == 200, text
+        assert_allclose(recording.data, DATA, err_msg=text)
+
+
+@pytest.mark.parametrize(
+    ("text", "fs", "data"),
+    [
+        ("1.5\n2.5\n-3\n", None, [[1.5, 2.5, -3]]),
+        ("acc\n1,5\n2,25\n-3\n0,1\n", None, [[1.5, 2.25, -3, 0.1]]),
+        ("a,b\n1,5\n2,25\n", None, [[1, 2], [5, 25]]),
+        ("Sample rate: 25.6 kHz\nacc\n1\n2\n", 25_600, [[1, 2]]),
+        ("t_ms;x\n0;4\n2;5\n4;6\n", 500, [[4, 5, 6]]),
+        ("time,x\n0,4\n2,5\n4,6\n", None, [[4, 5, 6]]),
+        ("time,x\n2026-01-01 10:00:00.00,4\n2026-01-01 10:00:00.25,5\n", 4, [[4, 5]]),
+        (",x\n" + "".join(f"{i},{i % 2}.5\n" for i in range(8)), None, [[0.5, 1.5] * 4]),
+        ("t,x\n" + "".join(f"{i / 25600:.5f},1\n" for i in range(3000)), 25_600, [[1] * 3000]),
+    ],
+)
+def test_small_tables(write, text, fs, data):
+    recording = read_signal(write(text))
+    assert recording.fs == fs
+    assert_array_equal(recording.data, data)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace(ROWS[30], "0.150,,1.0"), "line 32, 'left'.*empty"),
+        (CLEAN.replace(ROWS[0], "0.000,oops,1.0"), "line 2, 'left'.*'oops'"),
+        (CLEAN.replace(ROWS[0], "oops,0.5,1.0"), "line 2, 'time"),
+        (CLEAN.replace(ROWS[0], "0.000"), "line 2, 'left'.*empty"),
+        (CLEAN.replace(ROWS[30], "0.150,NaN,1.0"), "line 32, 'left'.*NaN"),
+        (CLEAN.replace(ROWS[30] + "\n", ""), "line 32.*uneven"),
+        (CLEAN.replace(ROWS[30], ROWS[30] + ",7"), "column 4"),
+        (CLEAN.replace(ROWS[30], ROWS[30] + "\0\0"), "NUL"),
+        (CLEAN.replace("time (s)", "Frequency (Hz)"), "spectrum"),
+        (CLEAN[:-3], "truncated"),
+        ("Samples: 100\n" + CLEAN, "truncated"),
+        ("Sample rate: 100 Hz\n" + CLEAN, "different rates"),
+        ("a,b\n1.5,2\n,\n3.5,4\n", "line 3.*empty"),
+        ("1,5\n2,5\n", "one number or two"),
+        ("a\tb\n1,234\t7\n2,345\t8\n", "thousands"),
+        ("µ\n1\n2\n".encode("cp1252"), "encoding"),
+        ("just words\n", "no numbers"),
+        ("", "empty"),
+    ],
+)
+def test_bad_tables_name_file_and_place(write, content, message):
+    with pytest.raises(ValueError, match=f"run.csv: .*{message}"):
+        read_signal(write(content))
+
+
+def test_fuzzed_tables_are_refused_or_keep_every_other_value(write):
+    rng = random.Random(0)
+    for _ in range(400):
+        at = rng.randrange(len(CLEAN))
+        text = CLEAN[:at] + rng.choice(["", *',;\t\n"\0 .-e9x#']) + CLEAN[at + rng.randrange(2) :]
+        try:
+            recording = read_signal(write(text))
+        except ValueError as error:
+            assert "run.csv" in str(error)
+            continue
+        assert recording.data[-2:].shape == DATA.shape, text
+        assert np.sum(~np.isclose(recording.data[-2:], DATA)) <= 2, text
+
+
+def test_spreadsheets(tmp_path):
+    frame, path = (
+        pd.DataFrame({"Time [ms]": np.arange(60) * 5, "left": DATA[0]}),
+        tmp_path / "a.xlsx",
+    )
+    frame.to_excel(path, index=False, startrow=2, startcol=1)
+    assert read_signal(path).fs == 200
+    assert_allclose(read_signal(path).data, DATA[:1])
+    with pd.ExcelWriter(path) as book:
+        frame.to_excel(book, sheet_name="one", index=False)
+        frame.mask(frame == DATA[0, 3]).to_excel(book, sheet_name="two", index=False)
+    with pytest.raises(ValueError, match="choose one with sheet"):
+        read_signal(path)
+    with pytest.raises(ValueError, match="line 5, 'left'"):
+        read_signal(path, sheet="two")
+
+
+def test_catenary_units_dropouts_and_labels(write):
+    text = "Line 4\nKM;Wire Height [m];contact force (daN);Gradient %;State;Mast\n"
+    run = read_catenary(write(text + "12,5;5,3;12;0,1;f1;A7\n12,501;5,31;;-0,2;F3;\n"))
+    assert_allclose(run.position, [12_500, 12_501])
+    assert_allclose(run.X, [[5300, 120, 1], [5310, np.nan, -2]])
+    assert (list(run.states), list(run.supports)) == (["F1", "F3"], [12_500])
+
+
+def test_catenary_units_are_never_guessed(write):
+    path = write("position (m),Fc\n0,12.0\n1,13.0\n")
+    with pytest.raises(ValueError, match="unit of 'Fc' is not given"):
+        read_catenary(path, columns={"force": "Fc"})
+    with pytest.raises(ValueError, match="contradicts"):
+        read_catenary(path, columns={"force": "Fc"}, units={"force": "N", "position": "km"})
+    assert list(read_catenary(path, columns={"force": "Fc"}, units={"force": "daN"}).force) == [
+        120,
+        130,
+    ]
+
+
+def test_manifest(write, tmp_path):
+    text = "\ufeffMy list\r\nFile;Label;RPM;Variable;Note\r\n"
+    text += "d\\a.mat;Normal;250,5;x|y;\r\n;;;;\r\nb.csv; normal ;;;ok\r\n"
+    first, second = read_manifest(write(text))
+    assert (first.file, first.rpm, first.channels) == (tmp_path / "d/a.mat", 250.5, ["x", "y"])
+    assert (second.label, second.rpm) == ("Normal", None)
+    for row, message in [("a.csv,,1", "line 2 has no label"), ('a.csv,x,"51,200"', "thousands")]:
+        with pytest.raises(ValueError, match=message):
+            read_manifest(write(f"file,label,fs\n{row}\n"))
