@@ -1,0 +1,3 @@
+from railfault.cli import main
+
+raise SystemExit(main())

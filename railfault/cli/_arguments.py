@@ -1,0 +1,138 @@
+"""The command line's grammar. It imports nothing heavy, so that --help is quick."""
+
+import argparse
+from typing import Any, NoReturn
+
+from railfault import __version__
+
+DEFAULT_WINDOW = 16_384
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\nSee '{self.prog} --help'.\n")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals and value):
+        raise argparse.ArgumentTypeError(f"{text!r} must have the form NAME=VALUE")
+    return name, value
+
+
+def build_parser() -> argparse.ArgumentParser:
+    output = _Parser(add_help=False)
+    style = output.add_argument_group("output")
+    one_of = style.add_mutually_exclusive_group()
+    one_of.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    one_of.add_argument("--csv", action="store_true", help="print CSV in place of the table")
+    style.add_argument("--report", metavar="HTML", help="also write a page with plots")
+
+    table = _Parser(add_help=False)
+    text = table.add_argument_group("text files and spreadsheets")
+    text.add_argument("--decimal", choices=".,", metavar="MARK", help="'.' or ',', where ambiguous")
+    text.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
+    text.add_argument("--sheet", help="for a workbook with several")
+
+    signal = _Parser(add_help=False, parents=[table])
+    signal.add_argument("--fs", type=float, metavar="HZ", help="sample rate, for files without one")
+    signal.add_argument("--rpm", type=float, help="shaft or wheel speed")
+    signal.add_argument(
+        "--channel", action="append", metavar="NAME", help="variable or column; repeat for several"
+    )
+
+    run = _Parser(add_help=False, parents=[table])
+    run.add_argument("run", metavar="RUN", help="table of position, height, force and gradient")
+    pairs: dict[str, Any] = {"action": "append", "type": _assignment, "default": []}
+    run.add_argument(
+        "--unit", **pairs, metavar="CURVE=UNIT", help="for a header without units: height=m"
+    )
+    run.add_argument("--column", **pairs, metavar="CURVE=TITLE", help="for other titles: force=Fc")
+
+    parser = _Parser(prog="railfault", description="Diagnose bogie and catenary faults.")
+    parser.add_argument("--version", action="version", version=f"railfault {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *parents: _Parser) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=summary, parents=[*parents, output]
+        )
+
+    demo = command("demo", "train and test both methods on simulated data")
+    demo.add_argument(
+        "--write", metavar="FOLDER", help="also write simulated files to try the commands on"
+    )
+
+    train = command("train", "learn vibration faults from labelled recordings", signal)
+    train.add_argument(
+        "manifest",
+        metavar="MANIFEST",
+        help="columns file, label; optionally fs, rpm, variable, group",
+    )
+    train.add_argument(
+        "--window",
+        type=int,
+        metavar="SAMPLES",
+        help=f"default: {DEFAULT_WINDOW}, or the shortest recording if less",
+    )
+    train.add_argument(
+        "--normal", default="normal", metavar="LABEL", help="the healthy class (default: normal)"
+    )
+    train.add_argument(
+        "--no-rpm", action="store_true", help="ignore speeds, for a model that needs none"
+    )
+
+    diagnose = command("diagnose", "give each recording a verdict", signal)
+    diagnose.add_argument("model", metavar="MODEL")
+    diagnose.add_argument("files", metavar="FILE", nargs="+")
+    diagnose.add_argument(
+        "--threshold",
+        type=float,
+        default=0.1,
+        metavar="SHARE",
+        help="healthy only if a smaller share of windows is not (default: 0.1)",
+    )
+
+    analyze = command("analyze", "show one recording's modes, best band and envelope lines", signal)
+    analyze.add_argument("file", metavar="FILE")
+    analyze.add_argument("--modes", type=int, default=5, metavar="N", help="default: 5")
+    analyze.add_argument(
+        "--bandwidth", type=float, metavar="HZ", help="of the protrugram (default: fs/32)"
+    )
+    analyze.add_argument(
+        "--fault", **pairs, metavar="NAME=HZ", help="a fault frequency to test for"
+    )
+    analyze.add_argument(
+        "--bearing",
+        type=float,
+        nargs=4,
+        metavar=("BALLS", "BALL", "PITCH", "ANGLE"),
+        help="test for its faults; needs --rpm",
+    )
+
+    catenary = command("catenary", "list a run's defects, from limits or a model", run)
+    catenary.add_argument(
+        "--height", type=float, nargs=2, metavar=("LOW", "HIGH"), help="limits in mm"
+    )
+    catenary.add_argument(
+        "--force", type=float, nargs=2, metavar=("LOW", "HIGH"), help="limits in N"
+    )
+    catenary.add_argument("--gradient", type=float, metavar="MAX", help="limit in per mille")
+    catenary.add_argument("--model", help="from train-catenary, in place of limits")
+    catenary.add_argument(
+        "--merge-gap",
+        type=float,
+        default=5.0,
+        metavar="M",
+        help="join defects this close (default: 5)",
+    )
+
+    train_catenary = command(
+        "train-catenary", "learn from a run with a column of states F1 to F8", run
+    )
+    for trainer in (train, train_catenary):
+        trainer.add_argument("-o", "--output", required=True, metavar="MODEL")
+        trainer.add_argument(
+            "--features", choices=["full", "paper"], default="full", help="default: full"
+        )
+    return parser

@@ -1,0 +1,109 @@
+"""Prints a result as a table, JSON or CSV, and shows progress."""
+
+import csv
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from railfault._lazy import import_extra
+from railfault.cli import printable
+from railfault.cli._result import Result, Table, heading, shown
+
+Item = TypeVar("Item")
+
+
+def run(command: Callable[[Namespace], Result], args: Namespace) -> int:
+    _check_destinations(args)
+    if args.report:
+        import_extra("matplotlib", "plot")
+    result = command(args)
+    try:
+        # First, so that a reader who closes the pipe early still gets the page.
+        if args.report:
+            import_module("railfault.cli._report").write_report(result, args.report)
+    finally:
+        _print(result, args)
+    return int(result.failed)
+
+
+def _print(result: Result, args: Namespace) -> None:
+    if args.json:
+        tables = {
+            t.name: [dict(zip(t.columns, row, strict=True)) for row in t.rows]
+            for t in result.tables
+        }
+        print(json.dumps(result.summary | tables, indent=2, default=str))
+    elif args.csv:
+        _print_csv(result.tables)
+    else:
+        _print_text(result)
+
+
+def progress(items: Sequence[Item], action: str) -> Iterable[Item]:
+    if sys.stderr.isatty() and find_spec("tqdm"):
+        return import_extra("tqdm", "progress").tqdm(items, action, leave=False, unit="file")
+    return items
+
+
+def refuse_overwriting(args: Namespace, inputs: Iterable[Any]) -> None:
+    taken = {Path(path).resolve() for path in inputs if path}
+    for destination in filter(None, (args.report, getattr(args, "output", None))):
+        if Path(destination).resolve() in taken:
+            raise ValueError(
+                f"{destination} is also an input or another output; choose another name"
+            )
+        taken.add(Path(destination).resolve())
+
+
+def _check_destinations(args: Namespace) -> None:
+    """Before the work, so that none is wasted and no input is overwritten."""
+    inputs = [getattr(args, name, None) for name in ("manifest", "model", "file", "run")]
+    refuse_overwriting(args, inputs + getattr(args, "files", []))
+    for destination in filter(None, (args.report, getattr(args, "output", None))):
+        if not Path(destination).parent.is_dir():
+            raise ValueError(f"cannot write {destination}: its folder does not exist")
+    # "--report *.mat" would take the first recording for the report's name.
+    if args.report and Path(args.report).suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"the report's name must end in .html; got {args.report}")
+
+
+def _print_text(result: Result) -> None:
+    print(printable(result.title))
+    for name, value in result.summary.items():
+        if value is not None:
+            print(f"  {heading(name)}: {printable(shown(value))}")
+    for table in result.tables:
+        print(f"\n{heading(table.name).capitalize()}{'' if table.rows else ': none'}")
+        if table.rows:
+            used = [
+                c
+                for c in zip(map(heading, table.columns), *table.rows, strict=True)
+                if any(map(shown, c[1:]))
+            ]
+            columns = [[printable(shown(cell)) for cell in column] for column in used]
+            widths = [max(map(len, column)) for column in columns]
+            for cells in zip(*columns, strict=True):
+                print("  " + "  ".join(map(str.ljust, cells, widths)).rstrip())
+
+
+def _print_csv(tables: list[Table]) -> None:
+    """Several tables become one, with a first column that names each row's table."""
+    several = len(tables) > 1
+    columns = ["table"] * several + list(dict.fromkeys(c for t in tables for c in t.columns))
+    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
+    writer.writeheader()
+    for table in tables:
+        for row in table.rows:
+            cells = dict(zip(table.columns, map(_spreadsheet_cell, row), strict=True))
+            writer.writerow(cells | ({"table": table.name} if several else {}))
+
+
+def _spreadsheet_cell(value: Any) -> str:
+    text = printable(shown(value))
+    is_formula = not isinstance(value, (int, float)) and text.lstrip().startswith(tuple("=+-@"))
+    return "'" * is_formula + text

@@ -1,0 +1,23 @@
+"""Matplotlib views of the library's results. Each takes axes to draw on, and returns them."""
+
+from railfault.plot._models import catenary, confusion_matrix, convergence
+from railfault.plot._signals import (
+    envelope_spectrum,
+    kurtogram,
+    modes,
+    order_spectrum,
+    protrugram,
+    signal,
+)
+
+__all__ = [
+    "catenary",
+    "confusion_matrix",
+    "convergence",
+    "envelope_spectrum",
+    "kurtogram",
+    "modes",
+    "order_spectrum",
+    "protrugram",
+    "signal",
+]

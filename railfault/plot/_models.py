@@ -1,0 +1,104 @@
+"""Training, scores and defects."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import metrics
+
+from railfault.pipelines.defects import (
+    NOT_MEASURED,
+    QUANTITIES,
+    UNITS,
+    CatenaryLimits,
+    Defect,
+    Track,
+)
+from railfault.plot._drawing import axes_or_new, draw, literal
+
+
+def convergence(history: Any, *, label: str | None = None, ax: Any = None) -> Any:
+    """The best value by generation, of an optimiser's result, an evolved ELM or an array."""
+    values = getattr(history, "history_", getattr(history, "history", history))
+    ax = axes_or_new(ax)
+    draw(
+        ax,
+        np.arange(1, len(values) + 1),
+        np.asarray(values, float),
+        linewidth=1.5,
+        label=literal(label or ""),
+    )
+    ax.set(xlabel="Generation", ylabel="Best value")
+    if label:
+        ax.legend()
+    return ax
+
+
+def confusion_matrix(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Any = None) -> Any:
+    """Counts, shaded by their share of the true class so that rare faults stay visible."""
+    classes = np.union1d(np.asarray(y_true), np.asarray(y_pred))
+    counts = metrics.confusion_matrix(y_true, y_pred, labels=classes)
+    shares, ax = counts / counts.sum(axis=1, keepdims=True).clip(1), axes_or_new(ax)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(counts):
+        color = "white" if shares[row, column] > 0.6 else "black"
+        ax.text(column, row, count, ha="center", va="center", color=color, size="small")
+    names = [literal(name) for name in classes]
+    slanted = {"rotation": 30, "ha": "right"} if max(map(len, names)) > 6 else {}
+    ax.set_xticks(range(len(names)), names, **slanted)
+    ax.set_yticks(range(len(names)), names)
+    ax.set(xlabel="Predicted class", ylabel="True class")
+    return ax
+
+
+def catenary(
+    position: ArrayLike,
+    *,
+    height: ArrayLike | None = None,
+    force: ArrayLike | None = None,
+    gradient: ArrayLike | None = None,
+    defects: Sequence[Defect] = (),
+    limits: CatenaryLimits | None = None,
+    axes: Any = None,
+) -> Any:
+    """The curves given, one on each of the axes, with limits, defects and unmeasured stretches."""
+    track, given = Track(position, 0), zip(QUANTITIES, (height, force, gradient), strict=True)
+    curves = {name: track.curve(values, name) for name, values in given if values is not None}
+    if not curves:
+        raise ValueError("give at least one of height, force and gradient")
+    axes = axes_or_new(axes, len(curves), sharex=True, squeeze=False)[:, 0]
+    for ax, (name, values) in zip(axes, curves.items(), strict=True):
+        draw(ax, track.position / 1000, np.where(track.jumps_before, np.nan, values), linewidth=0.5)
+        for limit in filter(np.isfinite, (limits and limits.range_of(name)) or ()):
+            ax.axhline(limit, color="0.3", linestyle="dashed", linewidth=0.8)
+        own = [d for d in defects if d.quantity == name]
+        gaps = [
+            d
+            for d in defects
+            if d.quantity == NOT_MEASURED and d.detail in (f"no {name}", "position jump")
+        ]
+        for found, color, label in ((own, "C3", "defect"), (gaps, "0.5", NOT_MEASURED)):
+            if found:
+                spans = [(d.start / 1000, (d.end - d.start) / 1000) for d in found]
+                # The outline keeps a one-metre defect visible on a hundred kilometres.
+                ax.broken_barh(
+                    spans,
+                    (0, 1),
+                    color=color,
+                    alpha=0.35,
+                    label=label,
+                    transform=ax.get_xaxis_transform(),
+                )
+        if own or gaps:
+            ax.legend(
+                loc="lower right",
+                bbox_to_anchor=(1, 0.97),
+                ncols=2,
+                frameon=False,
+                fontsize="small",
+            )
+        ax.set_ylabel(f"{name.title()} ({UNITS[name]})")
+    axes[-1].set_xlabel("Position (km)")
+    axes[-1].ticklabel_format(useOffset=False)
+    return axes

@@ -1,0 +1,136 @@
+import csv
+import io
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import railfault as rf
+from railfault.cli import main
+
+HOSTILE = "=<b>$\\x$"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Recordings of a machine that is quiet, or knocks at 37 Hz."""
+    folder, rng, t = (
+        tmp_path_factory.mktemp("cli"),
+        np.random.default_rng(0),
+        np.arange(33_000) / 8000,
+    )
+    knocks = 4 * np.exp(-700 * (t % (1 / 37))) * np.sin(2 * np.pi * 2500 * t)
+    for i in range(8):
+        np.savez(folder / f"{i}.npz", x=rng.normal(size=len(t)) + knocks * (i % 2), fs=8000)
+    rows = [f"{i}.npz,{HOSTILE if i % 2 else 'Normal'},600" for i in range(6)]
+    (folder / "list.csv").write_text("\n".join(["file,label,rpm", *rows]))
+    assert (
+        main(["train", str(folder / "list.csv"), "-o", str(folder / "m"), "--window", "2048"]) == 0
+    )
+    return folder
+
+
+@pytest.fixture
+def run(folder, capsys, monkeypatch):
+    monkeypatch.chdir(folder)
+
+    def run(command, status=0):
+        capsys.readouterr()
+        assert main(command.split()) == status
+        captured = capsys.readouterr()
+        assert (captured.err == "") == (status == 0)
+        return captured.out if status == 0 else captured
+
+    return run
+
+
+def test_train_reports_cross_validated_accuracy(run):
+    result = json.loads(run("train list.csv -o m2 --json --report train.html"))
+    assert (result["window"], result["balanced_accuracy"], result["missed_faults"]) == (
+        16_384,
+        1,
+        0,
+    )
+
+
+def test_one_bad_file_does_not_stop_the_others(run, folder):
+    np.savez(folder / "slow.npz", x=np.arange(9000.0), fs=4000)
+    np.save(folder / "bare.npy", np.arange(9000.0))
+    out, err = run(
+        "diagnose m 6.npz slow.npz missing.wav bare.npy 7.npz --rpm 600 --json", status=1
+    )
+    files = json.loads(out)["files"]
+    assert [f["status"] for f in files] == ["healthy", "error", "error", "error", "fault"]
+    assert (files[4]["label"], files[4]["windows"]) == (HOSTILE, 17)
+    assert "4000 Hz" in err and "--fs" in err and len(err.splitlines()) == 3
+
+
+def test_labels_and_names_stay_text(run, folder):
+    shutil.copy(folder / "7.npz", folder / "@<i>.npz")
+    (row,) = csv.DictReader(io.StringIO(run("diagnose m @<i>.npz --rpm 600 --csv --report r.html")))
+    assert (row["file"], row["label"]) == ("'@<i>.npz", "'" + HOSTILE)
+    page = (folder / "r.html").read_text()
+    assert "&lt;b&gt;" in page and "<b>" not in page and "<i>" not in page
+    assert 'src="data:image/png' in page and "http" not in page.split("base64")[0]
+
+
+def test_analyze(run):
+    result = json.loads(
+        run("analyze 7.npz --rpm 600 --fault knock=37 --fault other=51 --json --report a.html")
+    )
+    assert [(f["fault"], f["found"]) for f in result["faults"]] == [
+        ("knock", True),
+        ("other", False),
+    ]
+    assert 3.7 in [round(line["order"], 1) for line in result["envelope_lines"][:3]]
+    assert result["best_band_hz"][0] < 2500 < result["best_band_hz"][1]
+
+
+def test_catenary_says_what_it_did_not_check(run, folder):
+    (folder / "run.csv").write_text("km,force (daN)\n7.000,12.0\n7.001,32.0\n7.002,\n7.003,12.0\n")
+    result = json.loads(
+        run("catenary run.csv --force 40 200 --height 5000 5400 --json --report c.html")
+    )
+    assert result["not_checked"] == ["height", "gradient"]
+    assert [(d["start_km"], d["quantity"], d["worst"]) for d in result["defects"]] == [
+        (7.001, "force", 320),
+        (7.002, "not measured", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("diagnose m 6.npz", "--rpm"),
+        ("diagnose 6.npz 6.npz", "not a railfault model"),
+        ("train list.csv -o m3 --normal ok", "--normal"),
+        ("train list.csv -o 0.npz", "also an input"),
+        ("train list.csv -o nowhere/m", "folder"),
+        ("analyze 7.npz --report 6.npz", ".html"),
+        ("catenary list.csv", "either limits"),
+        ("demo --write .", "not empty"),
+    ],
+)
+def test_errors_are_one_line(run, command, message):
+    out, err = run(command, status=1)
+    assert out == "" and message in err and len(err.splitlines()) == 1
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "railfault", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "diagnose" in done.stdout and "numpy" not in done.stderr
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(ImportError, match=r"railfault\[plot\]"):
+        rf.plot.convergence([3, 2, 1])
+
+
+def test_a_real_manifest_trains_as_it_is(real_data, run):
+    result = json.loads(run(f"train {real_data}/hit_sm/manifest.csv -o hit --json"))
+    assert result["recordings"] == 21 and result["balanced_accuracy"] > 0.9
