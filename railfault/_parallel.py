@@ -16,7 +16,7 @@ _this_thread = threading.local()
 
 
 def checkpoint() -> None:
-    """Stop a worker whose caller has failed or was interrupted. Long kernels call this."""
+    """Stop a worker whose caller was interrupted. Long kernels call this."""
     cancelled = getattr(_this_thread, "cancelled", None)
     if cancelled is not None and cancelled.is_set():
         raise CancelledError
@@ -59,7 +59,7 @@ class Workers:
             self._pool.shutdown()
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Apply `function` to the items, keeping their order. Errors reach the caller."""
+        """Apply `function` to the items, in order. The earliest error reaches the caller."""
         if self.count == 1 or len(items) < 2:
             return [function(item) for item in items]
         if self._pool is None:
@@ -67,21 +67,24 @@ class Workers:
             self._pool = ThreadPoolExecutor(self.count - 1, initializer=self._enlist)
         results: list[Any] = [None] * len(items)
         pending = iter(range(len(items)))
+        errors: dict[int, Exception] = {}
 
         def work() -> None:
-            try:
-                for index in pending:
-                    checkpoint()
+            for index in pending:
+                checkpoint()
+                try:
                     results[index] = function(items[index])
-            finally:
-                # After an error the other threads must find nothing left to start.
-                for _ in pending:
-                    pass
+                except Exception as error:
+                    errors[index] = error
+                if errors:
+                    return
 
         helpers = [self._pool.submit(work) for _ in range(min(self.count, len(items)) - 1)]
         work()
         for helper in helpers:
             helper.result()
+        if errors:
+            raise errors[min(errors)]
         return results
 
     def _enlist(self) -> None:

@@ -1,5 +1,6 @@
 """The promises of docs/embedding.md."""
 
+import copy
 import multiprocessing
 import subprocess
 import sys
@@ -55,7 +56,8 @@ def test_no_global_state_changes_and_nothing_is_printed():
         before = state()
         import railfault as rf
         data = rf.datasets.make_bogie({"normal": 8, "tread": 8})
-        rf.BogieClassifier(data.fs, n_jobs=2).fit(data.X, data.y, data.rpm).diagnose(data.X, data.rpm)
+        model = rf.BogieClassifier(data.fs, n_jobs=2).fit(data.X, data.y, data.rpm)
+        model.diagnose(data.X, data.rpm)
         rf.protrugram(data.X[0], data.fs, 100), rf.kurtogram(data.X[0], data.fs)
         line = rf.datasets.make_catenary()
         evolved = rf.FAELMClassifier(max_iter=2, n_jobs=2)
@@ -75,7 +77,7 @@ def test_eight_threads_share_a_model(bogie, bogie_model):
 
 
 def predict_on_threads(model, X):
-    return model.set_params(n_jobs=2).predict_proba(X, 230)
+    return copy.deepcopy(model).set_params(n_jobs=2).predict_proba(X, 230)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -142,7 +142,10 @@ def _header(rows: list[list[str]], width: int, delimiter: str) -> tuple[list[str
         return [], 0
     if len(rows) > 1 and len(rows[-2]) >= width and all(map(_UNIT.fullmatch, rows[-1])):
         units = [unit.strip("[]()-") for unit in rows[-1]] + [""] * len(rows[-2])
-        return [f"{n} [{u}]" if u else n for n, u in zip(rows[-2], units, strict=False)], 2
+        return [
+            f"{n} [{u}]" if u and not re.search(rf"\W{re.escape(u)}\W$", n) else n
+            for n, u in zip(rows[-2], units, strict=False)
+        ], 2
     names = [rows[-1][0].lstrip("#% "), *rows[-1][1:]]
     if delimiter == " ":
         names = (

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from itertools import islice
 from typing import Any
 
@@ -13,11 +14,13 @@ from railfault.io._text import Text, split
 
 _HEAD_LINES = 1000
 _MAX_LINE = 2**16
+# Digits with any grouping, sign or short unit, but not a date or a time of day.
+_MEANT_AS_NUMBER = re.compile(r"(?!\d+([-/.])\d\d?\1\d)[-+−(]?[.,]?\d[-+\d.,'’\seE)]*[^\s:]{0,5}")
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
     """From titles like "Height (mm)", "force [daN]", "time_s", "gradient / ‰" or "time in ms"."""
-    title = re.sub(r"^[xy]:\s*", "", title.strip().lower())
+    title = re.sub(r"^[xy]:\s*", "", unicodedata.normalize("NFKC", title).strip().lower())
     match = re.fullmatch(r"(.*?)\s*[\[(]\s*(.*?)\s*[\])]", title) or re.fullmatch(
         r"(.*?)(?:\s+in\s+|[\s_/,]+)(mm/m|[kcm]?m|[mµμun]?s|sec|min|[k]?n|dan|hz|[‰%]|per(?:mille|cent))",
         title,
@@ -53,11 +56,11 @@ class Table:
         return self._layout.is_text[column] and bool(self._frame[column].isna().all())
 
     def has_numbers(self, column: int) -> bool:
-        """Also where the first lines had none to show."""
+        """Also where they come late or are badly written, so that no channel is lost unseen."""
         if not self._layout.is_text[column]:
             return True
         filled = self._frame[column].dropna()
-        return len(filled) > 0 and all(NUMBER.fullmatch(cell.strip()) for cell in filled[:100])
+        return any(_MEANT_AS_NUMBER.fullmatch(str(cell).strip()) for cell in filled[:100])
 
     def texts(self, column: int) -> Array:
         return self._frame[column].fillna("").astype(str).str.strip().to_numpy(str)

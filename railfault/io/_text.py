@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from railfault.io._files import ReadError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".lvm", ".asc")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_NUMBER_CELL = re.compile(r"(^|\t)[-+]?\d[-+\d.,eE]*(\t|$)", re.MULTILINE)
 
 
 @dataclass
@@ -49,12 +51,17 @@ class Text:
                 raise ReadError(f"it has no sheet {self.sheet!r}; choose from {book.sheet_names}")
             names = book.sheet_names if self.sheet is None else [self.sheet]
             sheets = pandas.read_excel(book, names, header=None, dtype=object, na_filter=False)
-        filled = [sheet for sheet in sheets.values() if sheet.size]
+        texts = [
+            s.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+            for s in sheets.values()
+        ]
+        # Sheets of notes alone do not compete with one of numbers.
+        filled = list(filter(_NUMBER_CELL.search, texts)) or list(filter(str.strip, texts))
         if len(filled) != 1:
             raise ReadError(
                 f"it has data on {len(filled)} of the sheets {names}; choose one with sheet"
             )
-        return filled[0].to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+        return filled[0]
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -49,8 +49,15 @@ def read_manifest(path: PathLike, *, encoding: str = "utf-8-sig") -> list[Manife
             for name in {"file", "label"} - given.keys():
                 raise ReadError(f"line {line} has no {name}; fill it in, or remove the line")
             for name in {"label", "group"} & given.keys():
+                if min(given[name]) < " ":
+                    raise ReadError(
+                        f"line {line}: {given[name]!r} has a control character; remove it"
+                    )
                 given[name] = spellings.setdefault((name, given[name].casefold()), given[name])
-            fs, rpm = (_number(given[n], n, units[n], line) if n in given else None for n in _UNITS)
+            fs, rpm = (
+                _number(given[n], n, units[n], line, delimiter) if n in given else None
+                for n in _UNITS
+            )
             channels = (
                 [name.strip() for name in given["variable"].split("|")]
                 if "variable" in given
@@ -77,8 +84,10 @@ def _header(lines: Iterable[str]) -> tuple[int, str, list[tuple[str, str]]]:
     raise ReadError("it has no header with the columns file and label; add one")
 
 
-def _number(cell: str, name: str, unit: str, line: int) -> float:
-    plain = NUMBER.fullmatch(cell) and not MAYBE_THOUSANDS.fullmatch(cell)
+def _number(cell: str, name: str, unit: str, line: int, delimiter: str) -> float:
+    plain = NUMBER.fullmatch(cell) and not MAYBE_THOUSANDS.fullmatch(
+        cell if delimiter == "," else cell.replace(".", ",")
+    )
     value = float(cell.replace(",", ".")) if plain else 0
     if not 0 < value < math.inf:
         raise ReadError(

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from public_stack import POPULATION, intelelm_fit
+
+import railfault as rf
+
+
+def thresholds(n, n_features, n_bits):
+    X = np.random.default_rng(n).normal(size=(n, n_features))
+    return X, (X[:, :n_bits] > 0.6) @ 2 ** np.arange(n_bits)
+
+
+EVOLVED = {
+    "FA-ELM": (rf.FAELMClassifier, "OriginalFFA", (2400, 3, 3), 50),
+    "GA-ELM": (rf.GAELMClassifier, "BaseGA", (2400, 3, 3), 50),
+    "SaE-ELM": (rf.SaEELMClassifier, "SADE", (1920, 8, 2), 20),
+    "WSaE-ELM": (rf.WSaEELMClassifier, "SADE", (1920, 8, 2), 20),
+}
+
+
+@pytest.mark.parametrize("contender", ["railfault", "two jobs", "intelelm"])
+@pytest.mark.parametrize("name", EVOLVED)
+def test_evolved_elm(race, peer, name, contender):
+    kind, optimizer, shape, n_hidden = EVOLVED[name]
+    (X, y), case = (
+        thresholds(*shape),
+        f"{name}, {shape[0]} × {shape[1]}, {n_hidden} neurons, per evaluation",
+    )
+    if contender == "intelelm":
+        intelelm, generations = peer(contender), 1 if name == "FA-ELM" else 10
+        model, _ = race(
+            case,
+            contender,
+            lambda: intelelm_fit(intelelm, optimizer, X, y, n_hidden, generations),
+            lambda result: result[1],
+        )
+    else:
+        model = kind(n_hidden, n_jobs=1 + (contender != "railfault"), random_state=0)
+        race(case, contender, lambda: model.fit(X, y), lambda model: model.n_evaluations_)
+    assert np.mean(model.predict(X) == y) > 0.7
+
+
+def ridge_elm(contender, peer, n_hidden):
+    """A function that fits on X, y and predicts X."""
+    if contender == "railfault":
+        return lambda X, y: (
+            rf.ELMClassifier(n_hidden, alpha=1e-3, random_state=0).fit(X, y).predict(X)
+        )
+    if contender == "scikit-elm":
+        model = peer("skelm").ELMRegressor(
+            alpha=1e-3, n_neurons=n_hidden, ufunc="sigm", random_state=0
+        )
+        return lambda X, y: model.fit(X, np.eye(4)[y]).predict(X).argmax(axis=1)
+    hpelm = peer("hpelm")
+
+    def fit_and_predict(X, y):
+        model = hpelm.ELM(X.shape[1], 4, norm=1e-3)
+        model.add_neurons(n_hidden, "sigm")
+        model.train(X, np.eye(4)[y], "c")
+        return model.predict(X).argmax(axis=1)
+
+    return fit_and_predict
+
+
+@pytest.mark.parametrize("contender", ["railfault", "hpelm", "scikit-elm"])
+@pytest.mark.parametrize(
+    ("n", "n_features", "n_hidden"),
+    [(100, 3, 50), (2400, 3, 50), (2400, 3, 200), (20_000, 20, 200), (200_000, 50, 200),
+     pytest.param(1_000_000, 10, 100, marks=pytest.mark.slow)],
+)  # fmt: skip
+def test_elm_at_a_fixed_ridge(race, peer, n, n_features, n_hidden, contender):
+    (X, y), run = thresholds(n, n_features, 2), ridge_elm(contender, peer, n_hidden)
+    case = f"ELM fit and predict, {n:,} × {n_features}, {n_hidden} neurons"
+    assert np.mean(race(case, contender, lambda: run(X, y)) == y) > 0.75
+
+
+def sphere(x):
+    return ((x - 1.5) ** 2).sum(axis=-1)
+
+
+def firefly_moves(contender, peer):
+    """A function that runs 30 fireflies in 200 dimensions and returns the moves that they made."""
+    pairs, box = POPULATION * (POPULATION - 1) // 2, {"lb": [-5.0] * 200, "ub": [5.0] * 200}
+    if contender == "railfault":
+        return lambda: (
+            pairs * rf.optimize.firefly(sphere, [(-5, 5)] * 200, vectorized=True, rng=0).nit
+        )
+    calls = []
+
+    def counted(x):
+        calls.append(None)
+        return sphere(x)
+
+    def moves_of(run):
+        """These evaluate once for each move, or more, so this count favours them."""
+        return lambda: (calls.clear(), run(), len(calls))[-1]
+
+    if contender == "fireflyalgorithm":
+        kind = peer(contender).FireflyAlgorithm
+        return moves_of(lambda: kind(POPULATION, seed=0).run(counted, 200, -5, 5, 300))
+    if contender == "mealpy":
+        mealpy = peer(contender)
+        problem = {
+            "obj_func": counted,
+            "bounds": mealpy.FloatVar(**box),
+            "minmax": "min",
+            "log_to": None,
+        }
+        return moves_of(lambda: mealpy.FFA.OriginalFFA(10, POPULATION).solve(problem, seed=0))
+    niapy, algorithms = peer(contender), peer("niapy.algorithms.basic")
+
+    class Sphere(niapy.problems.Problem):
+        def _evaluate(self, x):
+            return counted(x)
+
+    return moves_of(
+        lambda: algorithms.FireflyAlgorithm(POPULATION, seed=0).run(
+            niapy.task.Task(Sphere(200, -5, 5), max_iters=10)
+        )
+    )
+
+
+@pytest.mark.parametrize("contender", ["railfault", "fireflyalgorithm", "niapy", "mealpy"])
+def test_firefly(race, peer, contender):
+    race(
+        "`firefly`, 30 × 200, per move",
+        contender,
+        firefly_moves(contender, peer),
+        lambda moves: moves,
+    )

@@ -1,0 +1,170 @@
+import signal
+import statistics
+import subprocess
+import sys
+import time
+import timeit
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+from public_stack import intelelm_fit, modewise_vmd, scipy_ske
+
+import railfault as rf
+
+
+@pytest.fixture(scope="module")
+def bogie():
+    return rf.datasets.make_bogie({"normal": 120, "tread": 40, "runout": 40}, rng=5)
+
+
+def public_features(window, iterations):
+    import modewise
+
+    modes = modewise_vmd(modewise.vmd, window[None] - window.mean(), 8, int(iterations)).modes
+    return [scipy_ske(mode, 10_000, 10, 1) for mode in modes.reshape(8, -1)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("contender", ["railfault", "modewise, scipy.fft and intelelm"])
+def test_the_bogie_papers_job(race, peer, contender):
+    data, case = rf.datasets.make_bogie(rng=5), "the bogie paper's job, 2530 windows, two cores"
+    if contender == "railfault":
+        model = rf.BogieClassifier(data.fs, features="paper", n_jobs=2, random_state=0)
+        race(
+            case,
+            contender,
+            lambda: model.fit(data.X[data.train], data.y[data.train]).predict(data.X[~data.train]),
+        )
+        return
+    # A twentieth of the windows and generations, with the iterations that each window takes us.
+    peer("modewise")
+    intelelm, X = peer("intelelm"), data.X[::20]
+    iterations = rf.vmd(X - X.mean(axis=1, keepdims=True), 8).n_iter
+    labels = np.unique(data.y[data.train], return_inverse=True)[1]
+    with ProcessPoolExecutor(2) as pool:
+
+        def run():
+            table = np.array(list(pool.map(public_features, X, iterations)))
+            intelelm_fit(intelelm, "SADE", np.resize(table, (len(labels), 8)), labels, 20, 4)
+            return table
+
+        table = race(case, contender, run, lambda _: len(X) / len(data.X))
+    expected = rf.BogieFeatures(data.fs, features="paper").fit_transform(X)
+    assert np.median(np.abs(np.sort(table) - np.sort(expected))) < 0.01
+
+
+@pytest.mark.parametrize("contender", ["railfault", "two jobs", "MiniRocket"])
+@pytest.mark.parametrize("n", [2000, 10_000])
+def test_default_features(race, peer, bogie, n, contender):
+    X, rpm, case = bogie.X[:, :n], bogie.rpm, f"default bogie features, per window of {n:,}"
+    if contender == "MiniRocket":
+        rocket = peer("aeon.transformations.collection.convolution_based").MiniRocket(
+            random_state=0
+        )
+        windows = X[:40, None].astype(np.float32)
+        rocket.fit(windows)
+        race(case, contender, lambda: rocket.transform(windows), len)
+    else:
+        features = rf.BogieFeatures(bogie.fs, n_jobs=1 + (contender != "railfault")).fit(X, rpm=rpm)
+        race(case, contender, lambda: features.transform(X, rpm), len)
+
+
+@pytest.mark.parametrize("speed", ["steady", "changing"])
+def test_stream(figure, bogie, speed):
+    stream = rf.BogieStream(
+        rf.BogieClassifier(bogie.fs, random_state=0).fit(bogie.X, bogie.y, bogie.rpm)
+    )
+    latencies, start = [], time.perf_counter()
+    for x, mean, trace in zip(bogie.X, bogie.rpm, bogie.rpm_per_sample, strict=True):
+        for chunk, rpm in zip(np.split(x, 10), np.split(trace, 10), strict=True):
+            pushed = time.perf_counter()
+            if len(stream.push(chunk, mean if speed == "steady" else rpm)):
+                latencies.append(time.perf_counter() - pushed)
+    channels = len(latencies) / (time.perf_counter() - start)
+    median, worst = np.percentile(latencies, [50, 99]) * 1e3
+    figure(
+        f"`BogieStream`, 1 s windows at 10 kS/s, {speed} rpm",
+        f"latency {median:.1f} ms (99%: {worst:.1f}); {channels:.0f} channels a core",
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("contender", ["railfault", "1000 km"])
+def test_catenary(race, contender):
+    known, run = (
+        rf.datasets.make_catenary(50_000, rng=0),
+        rf.datasets.make_catenary(1e5 if contender == "railfault" else 1e6, rng=1),
+    )
+    model = rf.CatenaryClassifier().fit(known.X, known.y)
+    race(
+        "`CatenaryClassifier.defects`, 100 km",
+        contender,
+        lambda: model.defects(run.X, run.position),
+    )
+
+
+@pytest.fixture(scope="module")
+def long_files(tmp_path_factory):
+    folder, x = tmp_path_factory.mktemp("long"), np.random.default_rng(0).normal(size=10**7)
+    pd.DataFrame({"time (s)": np.arange(len(x)) / 10_000, "x": x.round(6)}).to_csv(
+        folder / "x.csv", index=False
+    )
+    np.save(folder / "x.npy", x)
+    scipy.io.savemat(folder / "x.mat", {"x": x})
+    scipy.io.wavfile.write(folder / "x.wav", 10_000, (x * 5000).astype(np.int16))
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("contender", ["railfault", "its library"])
+@pytest.mark.parametrize("suffix", ["csv", "npy", "mat", "wav"])
+def test_reading(race, peer, long_files, suffix, contender):
+    readers = {
+        "csv": pd.read_csv,
+        "npy": np.load,
+        "mat": scipy.io.loadmat,
+        "wav": peer("soundfile").read,
+    }
+    read = rf.io.read_signal if contender == "railfault" else readers[suffix]
+    race(
+        f"`read_signal`, 10 million rows of {suffix.upper()}",
+        contender,
+        lambda: read(long_files / f"x.{suffix}"),
+    )
+
+
+def test_start_up(figure):
+    def output(*arguments):
+        return subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout
+
+    first_call = "import numpy, scipy.fft, time; t = time.perf_counter(); import railfault;"
+    first_call += "railfault.vmd(numpy.arange(1000.0), 3); print(time.perf_counter() - t)"
+    seconds = statistics.median(float(output("-c", first_call)) for _ in range(5))
+    figure("import and first `vmd`, beyond NumPy and `scipy.fft`", f"{seconds * 1e3:.0f} ms")
+    seconds = statistics.median(
+        timeit.repeat(lambda: output("-m", "railfault", "--help"), number=1)
+    )
+    figure("`railfault --help`", f"{seconds * 1e3:.0f} ms")
+
+
+def test_ctrl_c(figure):
+    x, delays = np.random.default_rng(0).normal(size=(2, 1_000_000)), []
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for work in [
+        lambda: rf.vmd(x[0], 30, tol=0, max_iter=10**6),
+        lambda: rf.vmd(x, 30, tol=0, max_iter=10**6, workers=2),
+        lambda: rf.protrugram(x, 1, 0.1, step=1e-6, workers=2),
+        lambda: rf.FAELMClassifier(300, n_jobs=2).fit(x.T[:20_000], x[0, :20_000] > 0),
+    ]:
+        signal.setitimer(signal.ITIMER_REAL, 1)
+        due = time.perf_counter() + 1
+        with pytest.raises(KeyboardInterrupt):
+            work()
+        delays.append(time.perf_counter() - due)
+    signal.signal(signal.SIGALRM, previous)
+    figure(
+        "Ctrl-C in `vmd`, `protrugram` and FA-ELM, slowest of four", f"{max(delays) * 1e3:.0f} ms"
+    )
