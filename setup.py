@@ -16,6 +16,7 @@ X86_TARGETS = {
     "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mprefer-vector-width=512"],
 }
 GNU_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden"]
+GNU_FLAGS += ["-fno-wrapv"]  # Python's own -fwrapv slows the kernels' indexing
 
 
 class BuildKernels(build_ext):

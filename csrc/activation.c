@@ -2,6 +2,14 @@
 
 void KERNEL(activate)(double *values, ptrdiff_t n, rf_activation activation)
 {
-    for (ptrdiff_t i = 0; i < n; i += WIDTH)
-        store_some(values + i, activated(load_some(values + i, n - i), activation), n - i);
+    vec z[BATCH];
+    for (; n >= BATCH * WIDTH; n -= BATCH * WIDTH, values += BATCH * WIDTH) {
+        EACH z[i] = load(values + i * WIDTH);
+        activate_batch(z, activation);
+        EACH store(values + i * WIDTH, z[i]);
+    }
+    vec rest[BATCH] = {0};
+    memcpy(rest, values, (size_t)n * sizeof(double));
+    activate_batch(rest, activation);
+    memcpy(values, rest, (size_t)n * sizeof(double));
 }

@@ -4,26 +4,40 @@
 
 #include "kernel.h"
 
+/* Vectors activated in step. One alone is a chain of dependent operations too long for
+ * the core to overlap with the next. */
+enum { BATCH = REGISTERS / 4 };
+#define EACH for (int i = 0; i < BATCH; i++)
+
 /* exp(-z) = 2^k exp(r) with |r| <= ln(2)/2, and exp(r) = (even + odd) / (even - odd) by
  * its [5/5] Pade approximant, good to 1e-15. That division merges with the sigmoid's. */
-INLINE vec sigmoid(vec z)
+INLINE void sigmoid(vec *z)
 {
     const real log2_e = 1.4426950408889634, ln_2 = 0.6931471805599453;
     const real rounder = 0x1.8p52 + 1023; /* leaves k's biased exponent in the low bits */
-    z = vec_max(vec_min(z, splat(100)), splat(-100));
-    lanes power = {rounder - z * log2_e};
-    vec r = (rounder - power.all) * ln_2 - z, r2 = r * r;
-    power.bits <<= 52;
-    vec even = 1 + r2 * (1. / 9 + r2 * (1. / 1008));
-    vec odd = r * (1. / 2 + r2 * (1. / 72 + r2 * (1. / 30240)));
-    return (even - odd) / ((even - odd) + power.all * (even + odd));
+    lanes power[BATCH];
+    vec r2[BATCH];
+    EACH z[i] = vec_max(vec_min(z[i], splat(100)), splat(-100));
+    EACH power[i].all = rounder - z[i] * log2_e;
+    EACH z[i] = (rounder - power[i].all) * ln_2 - z[i];
+    EACH r2[i] = z[i] * z[i];
+    EACH power[i].bits <<= 52;
+    EACH z[i] *= 15120 + r2[i] * (420 + r2[i]);
+    EACH r2[i] = 30240 + r2[i] * (3360 + r2[i] * 30);
+    EACH z[i] = (r2[i] - z[i]) / ((r2[i] - z[i]) + power[i].all * (r2[i] + z[i]));
 }
 
-INLINE vec activated(vec z, rf_activation activation)
+INLINE void activate_batch(vec *z, rf_activation activation)
 {
-    if (activation == RF_SIGMOID)
-        return sigmoid(z);
-    return activation == RF_TANH ? 2 * sigmoid(2 * z) - 1 : vec_max(z, splat(0));
+    if (activation == RF_RELU) {
+        EACH z[i] = vec_max(z[i], splat(0));
+    } else if (activation == RF_SIGMOID) {
+        sigmoid(z);
+    } else {
+        EACH z[i] *= 2;
+        sigmoid(z);
+        EACH z[i] = 2 * z[i] - 1;
+    }
 }
 
 #endif

@@ -1,36 +1,46 @@
 /* The fitness of one hidden layer: activations, normal equations, solve and error.
  *
- * Samples lie along the vectors and pass through in blocks that fit the cache. A block
- * has a row per neuron and then a row per target, so that one Gram matrix holds both
- * H'WH and T'WH, and one Cholesky factorisation also does the forward substitution.
+ * Samples lie along the vectors, and pass through in blocks that fit the cache. A block
+ * has a row for each neuron and target, times the square root of the samples' weights.
+ * The system is [H'WH | H'WT], so one Cholesky factorisation also substitutes forward.
  */
 #include "activation.h"
 
-enum { TILE = 4, SPAN = REGISTERS == 32 ? 4 : 2, BLOCK = 128 };
+enum { TILE = 4, SPAN = BATCH / 2, BLOCK_BYTES = 320 << 10, MIN_BLOCK = 64 };
 
 typedef struct {
-    ptrdiff_t n_neurons, n_rows; /* both padded to whole tiles */
-    ptrdiff_t stride;            /* vectors in a block's row */
-    vec *rows, *inputs, *weights;
-    double *gram, *layer, *beta;
+    ptrdiff_t n_neurons, n_targets; /* padded to whole tiles */
+    ptrdiff_t block, stride;        /* vectors in a block's row, and between its rows */
+    ptrdiff_t first_target, width;  /* columns of the system */
+    vec *neurons, *targets, *inputs, *roots;
+    double *system, *layer;
     size_t bytes;
 } workspace;
 
+INLINE ptrdiff_t padded(ptrdiff_t n, ptrdiff_t unit) { return ceil_div(n, unit) * unit; }
+
 static workspace workspace_in(const rf_elm_problem *p, void *scratch)
 {
-    workspace w = {.n_neurons = ceil_div(p->n_hidden, TILE) * TILE};
-    w.n_rows = w.n_neurons + ceil_div(p->n_outputs, TILE) * TILE;
-    w.stride = BLOCK + 1; /* odd, to spread the rows over the cache's sets */
-    ptrdiff_t n_vectors = (w.n_rows + p->n_features + 1) * w.stride;
-    ptrdiff_t n_doubles = (2 * w.n_rows + p->n_features + 1) * w.n_neurons;
-    w.bytes = (size_t)n_vectors * sizeof(vec) + (size_t)n_doubles * sizeof(double);
+    workspace w = {.n_neurons = padded(p->n_hidden, TILE), .n_targets = padded(p->n_outputs, TILE)};
+    ptrdiff_t n_rows = w.n_neurons + w.n_targets + p->n_features + 1;
+    ptrdiff_t fitting = BLOCK_BYTES / (n_rows * (ptrdiff_t)sizeof(vec));
+    ptrdiff_t n_vectors = ceil_div(p->n_samples, WIDTH);
+    ptrdiff_t n_blocks = ceil_div(n_vectors, fitting > MIN_BLOCK ? fitting : MIN_BLOCK);
+    if (n_blocks == 2) /* one long block spares computing the first twice for its residuals */
+        n_blocks = 1;
+    w.block = padded(ceil_div(n_vectors, n_blocks), BATCH);
+    w.stride = w.block + 1; /* odd, to spread the rows over the cache's sets */
+    w.first_target = padded(w.n_neurons, WIDTH);
+    w.width = w.first_target + padded(w.n_targets, WIDTH);
+    w.bytes = (size_t)(n_rows * w.stride) * sizeof(vec) +
+              (size_t)((w.width + p->n_features + 1) * w.n_neurons) * sizeof(double);
     if (scratch) {
-        w.rows = scratch;
-        w.inputs = w.rows + w.n_rows * w.stride;
-        w.weights = w.inputs + p->n_features * w.stride;
-        w.gram = (double *)(w.weights + w.stride);
-        w.layer = w.gram + w.n_rows * w.n_neurons;
-        w.beta = w.layer + (p->n_features + 1) * w.n_neurons;
+        w.neurons = scratch;
+        w.targets = w.neurons + w.n_neurons * w.stride;
+        w.inputs = w.targets + w.n_targets * w.stride;
+        w.roots = w.inputs + p->n_features * w.stride;
+        w.system = (double *)(w.roots + w.stride);
+        w.layer = w.system + w.n_neurons * w.width;
     }
     return w;
 }
@@ -41,150 +51,177 @@ static void load_row(const double *from, ptrdiff_t count, vec *row, ptrdiff_t le
     memset((double *)row + count, 0, (size_t)(length * WIDTH - count) * sizeof(double));
 }
 
-/* sums[a][b] += sum over j of factors[a * across + j * along] * rows[j][b] */
-INLINE void combine_rows(vec sums[TILE][SPAN], const double *factors, ptrdiff_t across,
-                         ptrdiff_t along, const vec *rows, ptrdiff_t stride, ptrdiff_t count)
+/* sums[a][b] += the sum over j of factors[j * step + a] * rows[j * stride + b] */
+INLINE void combine_rows(vec sums[TILE][SPAN], const double *factors, ptrdiff_t step,
+                         const vec *rows, ptrdiff_t stride, ptrdiff_t count)
 {
     for (ptrdiff_t j = 0; j < count; j++)
         for (int a = 0; a < TILE; a++)
             for (int b = 0; b < SPAN; b++)
-                sums[a][b] += factors[a * across + j * along] * rows[j * stride + b];
+                sums[a][b] += factors[j * step + a] * rows[j * stride + b];
 }
 
-/* Fills the block from sample `first` with neurons and targets, each times the square
- * root of its sample's weight. Returns its length in vectors. */
+/* Every neuron's output for the BATCH vectors of samples from `at`. */
+static void fill_neurons(const rf_elm_problem *p, const workspace *w, ptrdiff_t at)
+{
+    const ptrdiff_t n_features = p->n_features, n_hidden = p->n_hidden, stride = w->stride;
+    const rf_activation activation = p->activation;
+    const vec *inputs = w->inputs + at, *roots = w->roots + at;
+    const double *weights = w->layer;
+    vec *row = w->neurons + at;
+    for (ptrdiff_t k = 0; k < n_hidden; k++, row += stride, weights += n_features + 1) {
+        vec z[BATCH];
+        EACH z[i] = splat(weights[n_features]);
+        for (ptrdiff_t f = 0; f < n_features; f++)
+            EACH z[i] += weights[f] * inputs[f * stride + i];
+        activate_batch(z, activation);
+        EACH row[i] = z[i] * roots[i];
+    }
+}
+
+/* Fills the block that begins at sample `first`, and returns its length in vectors. */
 static ptrdiff_t fill_block(const rf_elm_problem *p, const workspace *w,
                             const double *fit_weights, ptrdiff_t first)
 {
-    const ptrdiff_t count = smaller(BLOCK * WIDTH, p->n_samples - first);
-    const ptrdiff_t length = ceil_div(count, SPAN * WIDTH) * SPAN, stride = w->stride;
-    const rf_activation activation = p->activation;
-    vec *const roots = w->weights, *const rows = w->rows;
-    load_row(fit_weights + first, count, roots, length);
+    const ptrdiff_t count = smaller(w->block * WIDTH, p->n_samples - first);
+    const ptrdiff_t length = padded(ceil_div(count, WIDTH), BATCH);
+    load_row(fit_weights + first, count, w->roots, length);
     for (ptrdiff_t i = 0; i < length; i++)
-        roots[i] = vec_sqrt(roots[i]);
+        w->roots[i] = vec_sqrt(w->roots[i]);
     for (ptrdiff_t f = 0; f < p->n_features; f++)
-        load_row(p->features + f * p->n_samples + first, count, w->inputs + f * stride, length);
-    for (ptrdiff_t t = 0; t < w->n_rows - w->n_neurons; t++) {
-        vec *row = rows + (w->n_neurons + t) * stride;
+        load_row(p->features + f * p->n_samples + first, count, w->inputs + f * w->stride, length);
+    for (ptrdiff_t t = 0; t < w->n_targets; t++) {
+        vec *row = w->targets + t * w->stride;
         int exists = t < p->n_outputs;
         load_row(p->targets + exists * t * p->n_samples + first, exists * count, row, length);
         for (ptrdiff_t i = 0; i < length; i++)
-            row[i] *= roots[i];
+            row[i] *= w->roots[i];
     }
-    const double *biases = w->layer + p->n_features * w->n_neurons;
-    for (ptrdiff_t k = 0; k < w->n_neurons; k += TILE) {
-        for (ptrdiff_t i = 0; i < length; i += SPAN) {
-            vec z[TILE][SPAN];
-            for (int a = 0; a < TILE; a++)
-                for (int b = 0; b < SPAN; b++)
-                    z[a][b] = splat(biases[k + a]);
-            combine_rows(z, w->layer + k, 1, w->n_neurons, w->inputs + i, stride, p->n_features);
-            for (int a = 0; a < TILE; a++)
-                for (int b = 0; b < SPAN; b++)
-                    rows[(k + a) * stride + i + b] = z[a][b];
-        }
-        for (ptrdiff_t neuron = k; neuron < k + TILE; neuron++) {
-            vec *row = rows + neuron * stride;
-            if (neuron >= p->n_hidden)
-                memset(row, 0, (size_t)length * sizeof(vec));
-            else
-                for (ptrdiff_t i = 0; i < length; i++)
-                    row[i] = activated(row[i], activation) * roots[i];
-        }
-    }
+    for (ptrdiff_t at = 0; at < length; at += BATCH)
+        fill_neurons(p, w, at);
+    for (ptrdiff_t k = p->n_hidden; k < w->n_neurons; k++)
+        memset(w->neurons + k * w->stride, 0, (size_t)length * sizeof(vec));
     return length;
 }
 
-/* Adds the products of rows `row` to `row + TILE - 1` with the neurons up to them. */
-static void add_gram_rows(const workspace *w, ptrdiff_t row, ptrdiff_t length)
+/* Adds to the system the products of TILE neurons from `k` with `count` other rows. */
+INLINE void add_products(const workspace *w, ptrdiff_t k, const vec *others, const int count,
+                         ptrdiff_t column, ptrdiff_t begin, ptrdiff_t end)
 {
     const ptrdiff_t stride = w->stride;
-    const vec *left = w->rows + row * stride;
-    for (ptrdiff_t column = 0; column < smaller(row + TILE, w->n_neurons); column += SPAN) {
-        const vec *right = w->rows + column * stride;
-        vec sums[TILE][SPAN] = {0};
-        for (ptrdiff_t i = 0; i < length; i++)
-            for (int a = 0; a < TILE; a++)
-                for (int b = 0; b < SPAN; b++)
-                    sums[a][b] += left[a * stride + i] * right[b * stride + i];
+    const vec *neurons = w->neurons + k * stride;
+    vec sums[TILE][SPAN] = {0};
+    for (ptrdiff_t i = begin; i < end; i++)
         for (int a = 0; a < TILE; a++)
-            for (int b = 0; b < SPAN; b++)
-                w->gram[(row + a) * w->n_neurons + column + b] += lane_sum(sums[a][b]);
+            for (int b = 0; b < count; b++)
+                sums[a][b] += neurons[a * stride + i] * others[b * stride + i];
+    for (int a = 0; a < TILE; a++)
+        for (int b = 0; b < count; b++)
+            w->system[(k + a) * w->width + column + b] += lane_sum(sums[a][b]);
+}
+
+/* Adds one column of H'WT, and returns the target's energy. With samples sorted by class,
+ * a one-hot target is zero over most of the block, which is skipped. */
+static double add_target(const workspace *w, ptrdiff_t t, ptrdiff_t length)
+{
+    const vec *row = w->targets + t * w->stride, zero = splat(0);
+    ptrdiff_t begin = 0, end = length;
+    while (begin < end && !memcmp(row + begin, &zero, sizeof zero))
+        begin++;
+    while (begin < end && !memcmp(row + end - 1, &zero, sizeof zero))
+        end--;
+    for (ptrdiff_t k = 0; k < w->n_neurons && begin < end; k += TILE)
+        add_products(w, k, row, 1, w->first_target + t, begin, end);
+    vec energy = zero;
+    for (ptrdiff_t i = begin; i < end; i++)
+        energy += row[i] * row[i];
+    return lane_sum(energy);
+}
+
+/* row[from:] -= the sum over k of factors[k * step] * rows[k][from:], in whole vectors. */
+static void subtract_rows(const workspace *w, double *row, ptrdiff_t from, const double *rows,
+                          const double *factors, ptrdiff_t step, ptrdiff_t count)
+{
+    for (ptrdiff_t column = from / WIDTH * WIDTH; column < w->width; column += WIDTH) {
+        vec sums[2] = {0};
+        ptrdiff_t k = 0;
+        for (; k + 1 < count; k += 2)
+            for (int u = 0; u < 2; u++)
+                sums[u] += factors[(k + u) * step] * load(rows + (k + u) * w->width + column);
+        if (k < count)
+            sums[0] += factors[k * step] * load(rows + k * w->width + column);
+        store(row + column, load(row + column) - (sums[0] + sums[1]));
     }
 }
 
-INLINE double dot(const double *a, const double *b, ptrdiff_t n)
+/* Row j of H'WH + alpha I = U'U, with 1 / U_jj on the diagonal, and of U'^-1 H'WT.
+ * Returns 0 if the matrix is singular. */
+static int factor_row(const rf_elm_problem *p, const workspace *w, ptrdiff_t j)
 {
-    vec sums = splat(0);
-    ptrdiff_t i = 0;
-    for (; i + WIDTH <= n; i += WIDTH)
-        sums += load(a + i) * load(b + i);
-    double sum = lane_sum(sums);
-    for (; i < n; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-/* One column of H'WH + alpha I = LL', with 1 / L_jj on the diagonal. The target rows
- * become (L^-1 H'WT)'. Returns 0 if the matrix is singular. */
-static int factor_column(const rf_elm_problem *p, const workspace *w, ptrdiff_t j)
-{
-    double *pivot_row = w->gram + j * w->n_neurons;
-    double pivot = pivot_row[j] + p->alpha - dot(pivot_row, pivot_row, j);
-    if (!(pivot > 0))
+    double *row = w->system + j * w->width;
+    subtract_rows(w, row, j, w->system, w->system + j, w->width, j);
+    if (!(row[j] + p->alpha > 0))
         return 0;
-    pivot_row[j] = 1 / sqrt(pivot);
-    for (ptrdiff_t i = j + 1; i < w->n_rows; i++) {
-        double *row = w->gram + i * w->n_neurons;
-        row[j] = (row[j] - dot(row, pivot_row, j)) * pivot_row[j];
-    }
+    double inverse = 1 / sqrt(row[j] + p->alpha);
+    for (ptrdiff_t column = j / WIDTH * WIDTH; column < w->width; column += WIDTH)
+        store(row + column, load(row + column) * inverse);
+    row[j] = inverse;
     return 1;
 }
 
+/* Leaves the output weights in the system's target columns. */
 static void back_substitute(const workspace *w)
 {
-    const ptrdiff_t n = w->n_neurons;
-    memcpy(w->beta, w->gram + n * n, (size_t)((w->n_rows - n) * n) * sizeof(double));
-    for (ptrdiff_t j = n - 1; j >= 0; j--)
-        for (double *beta = w->beta; beta < w->beta + (w->n_rows - n) * n; beta += n) {
-            const double *row = w->gram + j * n, value = beta[j] *= row[j];
-            for (ptrdiff_t i = 0; i < j; i++)
-                beta[i] -= value * row[i];
-        }
+    for (ptrdiff_t j = w->n_neurons - 1; j >= 0; j--) {
+        double *row = w->system + j * w->width;
+        ptrdiff_t n_solved = w->n_neurons - 1 - j;
+        subtract_rows(w, row, w->first_target, row + w->width, row + j + 1, 1, n_solved);
+        for (ptrdiff_t column = w->first_target; column < w->width; column += WIDTH)
+            store(row + column, load(row + column) * row[j]);
+    }
 }
 
-/* Adds to `squares` the squared residuals of the SPAN vectors of samples at `rows`. */
-static void add_squared_residuals(const workspace *w, const vec *rows, vec *squares)
+static double energy_of_target_columns(const workspace *w)
 {
-    const ptrdiff_t n = w->n_neurons;
-    for (ptrdiff_t t = n; t < w->n_rows; t += TILE) {
+    vec energy = splat(0);
+    for (const double *row = w->system; row < w->layer; row += w->width)
+        for (ptrdiff_t column = w->first_target; column < w->width; column += WIDTH)
+            energy += load(row + column) * load(row + column);
+    return lane_sum(energy);
+}
+
+/* Adds to `squares` the squared residuals of the SPAN vectors of samples from `at`. */
+static void add_squared_residuals(const workspace *w, ptrdiff_t at, vec *squares)
+{
+    for (ptrdiff_t t = 0; t < w->n_targets; t += TILE) {
         vec fitted[TILE][SPAN] = {0};
-        combine_rows(fitted, w->beta + (t - n) * n, n, 1, rows, w->stride, n);
+        combine_rows(fitted, w->system + w->first_target + t, w->width, w->neurons + at, w->stride,
+                     w->n_neurons);
         for (int a = 0; a < TILE; a++)
             for (int b = 0; b < SPAN; b++) {
-                vec residual = rows[(t + a) * w->stride + b] - fitted[a][b];
+                vec residual = w->targets[(t + a) * w->stride + at + b] - fitted[a][b];
                 squares[b] += residual * residual;
             }
     }
 }
 
-/* Adds the same samples' leverages |L^-1 h|^2, overwriting their neurons. */
-static void add_leverages(const workspace *w, vec *rows, vec *leverages)
+/* Adds the same samples' leverages |U'^-1 h|^2, overwriting their neurons. */
+static void add_leverages(const workspace *w, ptrdiff_t at, vec *leverages)
 {
-    const ptrdiff_t n = w->n_neurons, stride = w->stride;
-    for (ptrdiff_t k = 0; k < n; k += TILE) {
-        const double *lower = w->gram + k * n;
+    vec *rows = w->neurons + at;
+    for (ptrdiff_t k = 0; k < w->n_neurons; k += TILE) {
         vec known[TILE][SPAN] = {0};
-        combine_rows(known, lower, n, 1, rows, stride, k);
-        for (int a = 0; a < TILE; a++)
+        combine_rows(known, w->system + k, w->width, rows, w->stride, k);
+        for (int a = 0; a < TILE; a++) {
+            const double *upper = w->system + (k + a) * w->width + k;
             for (int b = 0; b < SPAN; b++) {
-                vec solved = (rows[(k + a) * stride + b] - known[a][b]) * lower[a * n + k + a];
-                rows[(k + a) * stride + b] = solved;
+                vec solved = (rows[(k + a) * w->stride + b] - known[a][b]) * upper[a];
+                rows[(k + a) * w->stride + b] = solved;
                 leverages[b] += solved * solved;
                 for (int later = a + 1; later < TILE; later++)
-                    known[later][b] += lower[later * n + k + a] * solved;
+                    known[later][b] += upper[later] * solved;
             }
+        }
     }
 }
 
@@ -192,29 +229,27 @@ static double block_error(const rf_elm_problem *p, const workspace *w, ptrdiff_t
                           ptrdiff_t length)
 {
     vec error = splat(0), *error_weights = w->inputs;
-    load_row(p->error_weights + first, smaller(BLOCK * WIDTH, p->n_samples - first),
+    load_row(p->error_weights + first, smaller(w->block * WIDTH, p->n_samples - first),
              error_weights, length);
-    for (ptrdiff_t i = 0; i < length; i += SPAN) {
+    for (ptrdiff_t at = 0; at < length; at += SPAN) {
         vec squares[SPAN] = {0}, leverages[SPAN] = {0};
-        add_squared_residuals(w, w->rows + i, squares);
+        add_squared_residuals(w, at, squares);
         if (p->leave_one_out)
-            add_leverages(w, w->rows + i, leverages);
+            add_leverages(w, at, leverages);
         for (int b = 0; b < SPAN; b++) {
-            vec scale = vec_max(w->weights[i + b] * (1 - leverages[b]), splat(1e-100));
-            error += error_weights[i + b] * squares[b] / (scale * scale);
+            vec scale = vec_max(w->roots[at + b] * (1 - leverages[b]), splat(1e-100));
+            error += error_weights[at + b] * squares[b] / (scale * scale);
         }
     }
     return lane_sum(error);
 }
 
-static double weighted_target_energy(const workspace *w, ptrdiff_t length)
+static double total_of(const double *values, ptrdiff_t n)
 {
-    double energy = 0;
-    for (ptrdiff_t t = w->n_neurons; t < w->n_rows; t++) {
-        const double *row = (const double *)(w->rows + t * w->stride);
-        energy += dot(row, row, length * WIDTH);
-    }
-    return energy;
+    vec sum = splat(0);
+    for (ptrdiff_t i = 0; i < n; i += WIDTH)
+        sum += load_some(values + i, n - i);
+    return lane_sum(sum);
 }
 
 size_t KERNEL(elm_scratch)(const rf_elm_problem *p) { return workspace_in(p, NULL).bytes; }
@@ -223,54 +258,51 @@ int KERNEL(elm_fitness)(const rf_elm_problem *p, const double *layer, const doub
                         double *result, void *scratch, rf_poll *poll)
 {
     const workspace w = workspace_in(p, scratch);
-    const ptrdiff_t n = w.n_neurons, n_beta = (w.n_rows - n) * n;
+    const ptrdiff_t n = w.n_neurons;
     const int needs_residuals = fit_weights || p->leave_one_out;
     if (!fit_weights)
         fit_weights = p->error_weights;
-    memset(w.gram, 0, (size_t)((w.n_rows + p->n_features + 1) * n) * sizeof(double));
-    for (ptrdiff_t f = 0; f <= p->n_features; f++)
-        memcpy(w.layer + f * n, layer + f * p->n_hidden, (size_t)p->n_hidden * sizeof(double));
+    memset(w.system, 0, (size_t)(n * w.width) * sizeof(double));
+    for (ptrdiff_t k = 0; k < p->n_hidden; k++)
+        for (ptrdiff_t f = 0; f <= p->n_features; f++)
+            w.layer[k * (p->n_features + 1) + f] = layer[f * p->n_hidden + k];
 
     double target_energy = 0;
     ptrdiff_t first = 0, length = 0;
-    for (; first < p->n_samples; first += BLOCK * WIDTH) {
+    for (; first < p->n_samples; first += w.block * WIDTH) {
         length = fill_block(p, &w, fit_weights, first);
-        target_energy += weighted_target_energy(&w, length);
-        for (ptrdiff_t row = 0; row < w.n_rows; row += TILE) {
-            add_gram_rows(&w, row, length);
-            if (interrupted(poll, (row + p->n_features) * length))
+        for (ptrdiff_t t = 0; t < p->n_outputs; t++)
+            target_energy += add_target(&w, t, length);
+        for (ptrdiff_t k = 0; k < n; k += TILE) {
+            for (ptrdiff_t column = k; column < n; column += SPAN)
+                add_products(&w, k, w.neurons + column * w.stride, SPAN, column, 0, length);
+            if (interrupted(poll, (n - k + p->n_features) * length))
                 return RF_INTERRUPTED;
         }
     }
     result[0] = result[1] = INFINITY;
     for (ptrdiff_t j = 0; j < n; j++) {
-        if (!factor_column(p, &w, j))
+        if (!factor_row(p, &w, j))
             return 0;
-        if (interrupted(poll, (w.n_rows - j) * j / WIDTH))
+        if (interrupted(poll, (w.width - j) * j / WIDTH))
             return RF_INTERRUPTED;
     }
+    double explained = energy_of_target_columns(&w);
     back_substitute(&w);
+    double beta_energy = energy_of_target_columns(&w);
 
-    double error = 0, beta_energy = dot(w.beta, w.beta, n_beta);
-    if (needs_residuals)
-        /* Backwards, since the last block is still in place. */
-        for (int stale = 0; (first -= BLOCK * WIDTH) >= 0; stale = 1) {
-            if (stale)
-                length = fill_block(p, &w, fit_weights, first);
-            error += block_error(p, &w, first, length);
-            if (interrupted(poll, n * (n + p->n_features) * length / TILE))
-                return RF_INTERRUPTED;
-        }
-    else
-        /* |T - H beta|^2 = |T|^2 - |L^-1 H'T|^2 - alpha |beta|^2 */
-        error = target_energy - dot(w.gram + n * n, w.gram + n * n, n_beta) -
-                p->alpha * beta_energy;
-
-    vec weights = splat(0);
-    for (ptrdiff_t i = 0; i < p->n_samples; i += WIDTH)
-        weights += load_some(p->error_weights + i, p->n_samples - i);
-
-    result[0] = sqrt(fmax(error, 0) / (lane_sum(weights) * (double)p->n_outputs));
+    /* |T - H beta|^2 = |T|^2 - |U'^-1 H'T|^2 - alpha |beta|^2 */
+    double error = needs_residuals ? 0 : target_energy - explained - p->alpha * beta_energy;
+    /* Backwards, since the last block is still in place. */
+    for (int stale = 0; needs_residuals && (first -= w.block * WIDTH) >= 0; stale = 1) {
+        if (stale)
+            length = fill_block(p, &w, fit_weights, first);
+        error += block_error(p, &w, first, length);
+        if (interrupted(poll, n * (n + p->n_features) * length / TILE))
+            return RF_INTERRUPTED;
+    }
+    error /= total_of(p->error_weights, p->n_samples) * (double)p->n_outputs;
+    result[0] = sqrt(fmax(error, 0));
     result[1] = sqrt(beta_energy);
     return 0;
 }

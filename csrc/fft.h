@@ -1,4 +1,4 @@
-/* A power-of-two FFT with one independent transform in each vector lane.
+/* The radix-4 passes of a power-of-two FFT, one transform in each vector lane.
  *
  * The inverse leaves its output in bit-reversed order and the forward transform takes
  * it so; pointwise work between the two needs no reordering. Neither one scales.
@@ -47,19 +47,25 @@ INLINE void butterfly(cvec *x)
     x[1] = minus(a, b);
 }
 
+/* Takes inputs j, j + quarter, j + 2 quarter and j + 3 quarter to the same places in x. */
+INLINE void inverse_butterfly(cvec *x, ptrdiff_t j, ptrdiff_t quarter, cvec a, cvec b, cvec c,
+                              cvec d, const root *roots, ptrdiff_t stride)
+{
+    cvec even_sum = plus(a, c), even_gap = minus(a, c);
+    cvec odd_sum = plus(b, d), odd_gap = times_i(minus(b, d));
+    cvec second = minus(even_sum, odd_sum), first = plus(even_gap, odd_gap);
+    cvec third = minus(even_gap, odd_gap);
+    x[j] = plus(even_sum, odd_sum);
+    x[j + quarter] = j ? rotate(second, roots[2 * j * stride]) : second;
+    x[j + 2 * quarter] = j ? rotate(first, roots[j * stride]) : first;
+    x[j + 3 * quarter] = j ? rotate(third, roots[3 * j * stride]) : third;
+}
+
 INLINE void inverse_pass(cvec *x, ptrdiff_t quarter, const root *roots, ptrdiff_t stride)
 {
-    for (ptrdiff_t j = 0; j < quarter; j++) {
-        cvec *a = x + j, *b = a + quarter, *c = b + quarter, *d = c + quarter;
-        cvec even_sum = plus(*a, *c), even_gap = minus(*a, *c);
-        cvec odd_sum = plus(*b, *d), odd_gap = times_i(minus(*b, *d));
-        cvec second = minus(even_sum, odd_sum), first = plus(even_gap, odd_gap);
-        cvec third = minus(even_gap, odd_gap);
-        *a = plus(even_sum, odd_sum);
-        *b = j ? rotate(second, roots[2 * j * stride]) : second;
-        *c = j ? rotate(first, roots[j * stride]) : first;
-        *d = j ? rotate(third, roots[3 * j * stride]) : third;
-    }
+    for (ptrdiff_t j = 0; j < quarter; j++)
+        inverse_butterfly(x, j, quarter, x[j], x[j + quarter], x[j + 2 * quarter],
+                          x[j + 3 * quarter], roots, stride);
 }
 
 INLINE void forward_pass(cvec *x, ptrdiff_t quarter, const root *roots, ptrdiff_t stride)
@@ -78,29 +84,21 @@ INLINE void forward_pass(cvec *x, ptrdiff_t quarter, const root *roots, ptrdiff_
     }
 }
 
-/* n >= 8. Depth first, so that the short transforms run in cache. */
-static void inverse_fft(cvec *x, ptrdiff_t n, const root *roots, ptrdiff_t stride)
+/* Whole transforms of length 2, 4 or 8, short enough to stay in registers. */
+INLINE void short_inverse(cvec *x, const int n, const root *roots, ptrdiff_t stride)
 {
-    inverse_pass(x, n / 4, roots, stride);
-    for (cvec *part = x; part < x + n; part += n / 4)
-        if (n == 8)
-            butterfly(part);
-        else if (n == 16)
-            inverse_pass(part, 1, roots, 0);
-        else
-            inverse_fft(part, n / 4, roots, 4 * stride);
+    if (n >= 4)
+        inverse_pass(x, n / 4, roots, stride);
+    for (int i = 0; i < n && n != 4; i += 2)
+        butterfly(x + i);
 }
 
-static void forward_fft(cvec *x, ptrdiff_t n, const root *roots, ptrdiff_t stride)
+INLINE void short_forward(cvec *x, const int n, const root *roots, ptrdiff_t stride)
 {
-    for (cvec *part = x; part < x + n; part += n / 4)
-        if (n == 8)
-            butterfly(part);
-        else if (n == 16)
-            forward_pass(part, 1, roots, 0);
-        else
-            forward_fft(part, n / 4, roots, 4 * stride);
-    forward_pass(x, n / 4, roots, stride);
+    for (int i = 0; i < n && n != 4; i += 2)
+        butterfly(x + i);
+    if (n >= 4)
+        forward_pass(x, n / 4, roots, stride);
 }
 
 #endif

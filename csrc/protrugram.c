@@ -35,43 +35,98 @@ static void gather_bands(const workspace *w, const real *spectra, const int64_t 
             out[j * WIDTH + lane] = bins[lane][j];
 }
 
-static void analytic_phase(const workspace *w, ptrdiff_t phase, cvec *out)
+INLINE cvec shifted_bin(const workspace *w, ptrdiff_t j, const ptrdiff_t phase)
 {
-    for (ptrdiff_t j = 0; j < w->width; j++)
-        out[j] = rotate(w->band[j], w->roots[j * phase]);
-    for (ptrdiff_t j = w->width; j < w->length; j++)
-        out[j] = (cvec){splat(0), splat(0)};
-    inverse_fft(out, w->length, w->roots, PHASES);
+    if (j >= w->width)
+        return (cvec){splat(0), splat(0)};
+    return phase ? rotate(w->band[j], w->roots[j * phase]) : w->band[j];
 }
 
-/* Adds twice the share of `phase` and the next one to the envelope's spectrum. */
+/* The first pass of both inverse transforms, on the band shifted by `phase` samples and
+ * by one more. */
+INLINE void start_phase_pair(const workspace *w, const ptrdiff_t phase)
+{
+    const ptrdiff_t quarter = w->length / 4;
+    for (ptrdiff_t j = 0; j < quarter; j++)
+        for (int odd = 0; odd < 2; odd++) {
+            cvec in[4];
+            for (int i = 0; i < 4; i++)
+                in[i] = shifted_bin(w, j + i * quarter, phase + odd);
+            inverse_butterfly(odd ? w->second : w->first, j, quarter, in[0], in[1], in[2], in[3],
+                              w->roots, PHASES);
+        }
+}
+
+INLINE void short_round_trip(cvec *first, const cvec *second, const int n, const root *roots,
+                             ptrdiff_t stride)
+{
+    cvec x[8], pair[8];
+    for (int i = 0; i < n; i++)
+        x[i] = first[i];
+    short_inverse(x, n, roots, stride);
+    for (int i = 0; i < n; i++) {
+        pair[i].re = modulus(x[i]);
+        x[i] = second[i];
+    }
+    short_inverse(x, n, roots, stride);
+    for (int i = 0; i < n; i++)
+        pair[i].im = modulus(x[i]);
+    short_forward(pair, n, roots, stride);
+    for (int i = 0; i < n; i++)
+        first[i] = pair[i];
+}
+
+/* Given two inverse transforms one pass in, leaves in `first` the forward transform of
+ * |first| + i |second|. Each quarter makes the whole trip while it is in the cache. */
+static void round_trip(cvec *first, cvec *second, ptrdiff_t n, const root *roots, ptrdiff_t stride)
+{
+    const ptrdiff_t quarter = n / 4;
+    for (ptrdiff_t at = 0; at < n; at += quarter)
+        if (quarter == 2) {
+            short_round_trip(first + at, second + at, 2, roots, 4 * stride);
+        } else if (quarter == 4) {
+            short_round_trip(first + at, second + at, 4, roots, 4 * stride);
+        } else if (quarter == 8) {
+            short_round_trip(first + at, second + at, 8, roots, 4 * stride);
+        } else {
+            inverse_pass(first + at, quarter / 4, roots, 4 * stride);
+            inverse_pass(second + at, quarter / 4, roots, 4 * stride);
+            round_trip(first + at, second + at, quarter, roots, 4 * stride);
+        }
+    forward_pass(first, quarter, roots, stride);
+}
+
+INLINE vec *amplitudes_of(const workspace *w) { return (vec *)w->second; }
+
+/* Adds twice the share of `phase` and the next one to the envelope's spectrum. The last
+ * pair leaves only its amplitudes. */
 INLINE void add_phase_pair(const workspace *w, const ptrdiff_t phase)
 {
     cvec *pair = w->first;
-    analytic_phase(w, phase, w->first);
-    analytic_phase(w, phase + 1, w->second);
-    for (ptrdiff_t m = 0; m < w->length; m++)
-        pair[m] = (cvec){modulus(w->first[m]), modulus(w->second[m])};
-    forward_fft(pair, w->length, w->roots, PHASES);
+    start_phase_pair(w, phase);
+    round_trip(w->first, w->second, w->length, w->roots, PHASES);
     for (ptrdiff_t k = 1; k < w->width; k++) {
         cvec bin = pair[k], mirror = pair[w->length - k];
         cvec even = {bin.re + mirror.re, bin.im - mirror.im};
         cvec odd = {bin.im + mirror.im, mirror.re - bin.re};
-        if (phase > 0)
-            even = plus(w->spectrum[k], rotate_back(even, w->roots[k * phase]));
-        w->spectrum[k] = plus(even, rotate_back(odd, w->roots[k * (phase + 1)]));
+        odd = rotate_back(odd, w->roots[k * (phase + 1)]);
+        if (phase == 0) {
+            w->spectrum[k] = plus(even, odd);
+        } else {
+            even = rotate_back(even, w->roots[k * phase]);
+            amplitudes_of(w)[k] = modulus(plus(w->spectrum[k], plus(even, odd)));
+        }
     }
 }
 
 static void envelope_kurtosis(const workspace *w, const double *floors, ptrdiff_t count,
                               real *kurtosis)
 {
-    const real n_bins = (real)(w->width - 1), unit = 1 / (real)(2 * PHASES * w->length);
-    vec *values = (vec *)w->second, sum = splat(0);
-    for (ptrdiff_t k = 1; k < w->width; k++) {
-        values[k] = modulus(w->spectrum[k]) * unit;
+    const real n_bins = (real)(w->width - 1);
+    const double gain = 2.0 * PHASES * (double)w->length;
+    vec *values = amplitudes_of(w), sum = splat(0);
+    for (ptrdiff_t k = 1; k < w->width; k++)
         sum += values[k];
-    }
     vec mean = sum / n_bins;
     lanes spread = {splat(0)}, fourth = {splat(0)};
     for (ptrdiff_t k = 1; k < w->width; k++) {
@@ -82,8 +137,10 @@ static void envelope_kurtosis(const workspace *w, const double *floors, ptrdiff_
     vec inverse = 1 / vec_max(spread.all, splat(FLT_MIN));
     for (ptrdiff_t k = 1; k < w->width; k++)
         fourth.all += (values[k] * inverse) * (values[k] * inverse);
-    for (ptrdiff_t lane = 0; lane < count; lane++)
-        kurtosis[lane] = spread.lane[lane] > floors[lane] ? fourth.lane[lane] * n_bins : 0;
+    for (ptrdiff_t lane = 0; lane < count; lane++) {
+        int fluctuates = spread.lane[lane] > floors[lane] * gain * gain;
+        kurtosis[lane] = fluctuates ? fourth.lane[lane] * n_bins : 0;
+    }
 }
 
 size_t KERNEL(protrugram_scratch)(ptrdiff_t width)

@@ -8,7 +8,7 @@
 #include "kernel.h"
 
 enum { RESIDUAL, DUAL, FIRST_MODE };
-enum { MAX_TILE = 16384 / sizeof(vec), MAX_GROUP = 3 };
+enum { MAX_TILE = 16384 / sizeof(vec), MAX_GROUP = 3, AHEAD = REGISTERS == 32 ? 3 : 1 };
 
 typedef struct {
     double center; /* in bins */
@@ -53,35 +53,47 @@ static ptrdiff_t bin_of(layout l, ptrdiff_t tile, ptrdiff_t i)
     return (l.n_vectors - 1 - tile * l.tile_length - i) * WIDTH;
 }
 
-/* Updates `count` successive modes over one tile. They share one division, the
- * slowest step: 1/a and 1/b both follow from 1/(ab). */
+/* The gains of `count` modes, from one division: 1/a and 1/b both follow from 1/(ab). */
+INLINE void next_gains(const int count, vec *offset, vec top, vec step, vec *gain)
+{
+    vec below[MAX_GROUP], product[MAX_GROUP];
+    for (int k = 0; k < count; k++) {
+        below[k] = top + offset[k] * offset[k];
+        product[k] = k ? product[k - 1] * below[k] : below[k];
+        offset[k] -= step;
+    }
+    gain[0] = top / product[count - 1];
+    for (int k = count - 1; k > 0; k--) {
+        gain[k] = gain[0] * product[k - 1];
+        gain[0] *= below[k];
+    }
+}
+
+/* Updates `count` successive modes over one tile. Gains are computed AHEAD vectors early,
+ * or the work that waits on their division would fill the core's scheduler. */
 INLINE void update_modes(const int count, vec *residual, vec *modes, ptrdiff_t stride,
                          ptrdiff_t length, ptrdiff_t lowest_bin, wiener_gain wiener,
                          mode_sums *sums)
 {
     vec offset[MAX_GROUP], energy[MAX_GROUP], moment[MAX_GROUP], change[MAX_GROUP];
+    vec gains[AHEAD + 1][MAX_GROUP];
     const vec top = splat(wiener.top), step = splat((real)(wiener.slope * WIDTH));
     for (int k = 0; k < count; k++) {
         double highest = (double)(lowest_bin + (length - 1) * WIDTH) - sums[k].center;
         offset[k] = lane_numbers() * (real)wiener.slope + (real)(highest * wiener.slope);
         energy[k] = moment[k] = change[k] = splat(0);
     }
+    for (int early = 0; early < AHEAD; early++)
+        next_gains(count, offset, top, step, gains[early]);
+#pragma GCC unroll 4
     for (ptrdiff_t i = 0; i < length; i++) {
-        vec old[MAX_GROUP], below[MAX_GROUP], product[MAX_GROUP], gain[MAX_GROUP];
-        for (int k = 0; k < count; k++) {
+        vec old[MAX_GROUP];
+        next_gains(count, offset, top, step, gains[AHEAD]);
+        for (int k = 0; k < count; k++)
             old[k] = modes[k * stride + i];
-            below[k] = top + offset[k] * offset[k];
-            product[k] = k ? product[k - 1] * below[k] : below[k];
-            offset[k] -= step;
-        }
-        gain[0] = top / product[count - 1];
-        for (int k = count - 1; k > 0; k--) {
-            gain[k] = gain[0] * product[k - 1];
-            gain[0] *= below[k];
-        }
         vec rest = residual[i];
         for (int k = 0; k < count; k++) {
-            vec available = rest + old[k], mode = available * gain[k], delta = mode - old[k];
+            vec available = rest + old[k], mode = available * gains[0][k], delta = mode - old[k];
             rest = available - mode;
             modes[k * stride + i] = mode;
             change[k] += delta * delta;
@@ -89,6 +101,8 @@ INLINE void update_modes(const int count, vec *residual, vec *modes, ptrdiff_t s
              * every vector below it: the first moment, with no multiplication. */
             moment[k] += energy[k];
             energy[k] += mode * mode;
+            for (int early = 0; early < AHEAD; early++)
+                gains[early][k] = gains[early + 1][k];
         }
         residual[i] = rest;
     }

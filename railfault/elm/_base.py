@@ -1,6 +1,7 @@
 """The hidden layer and output layer that all the ELMs share."""
 
-from typing import Any, Self
+import math
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,6 +34,15 @@ class BaseELM(BaseEstimator):
         check.one_of(self.activation, "activation", kernels.ACTIVATIONS)
         check.unmasked(X, "X")
         check.unmasked(y, "y")
+        if (
+            _is_plain(X)
+            and type(y) is np.ndarray
+            and y.shape == X.shape[:1]
+            and (y.dtype.kind in "iub" or (y.dtype == float and np.isfinite(y).all()))
+        ):
+            self.n_features_in_ = X.shape[1]
+            vars(self).pop("feature_names_in_", None)
+            return X, y
         return validate_data(self, X, y, dtype=[np.float64, np.float32], **options)
 
     def _penalty(self) -> float | None:
@@ -85,9 +95,13 @@ class BaseELM(BaseEstimator):
         return outputs
 
     def _outputs(self, X: ArrayLike) -> Array:
-        check_is_fitted(self, "coef_")
-        check.unmasked(X, "X")
-        rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        unnamed = hasattr(self, "coef_") and not hasattr(self, "feature_names_in_")
+        if unnamed and _is_plain(X) and X.shape[1] == self.n_features_in_:
+            rows = X
+        else:
+            check_is_fitted(self, "coef_")
+            check.unmasked(X, "X")
+            rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         outputs = np.empty((len(rows), self.coef_.shape[1]))
         for block in row_blocks(len(rows), len(self.coef_)):
             outputs[block] = self._hidden(rows[block]) @ self.coef_
@@ -145,6 +159,12 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
     def predict_proba(self, X: ArrayLike) -> Array:
         """A softmax of the scores. Class weights act as the prior."""
         return _classes.softmax(self._class_scores(self._outputs(X)) / self.temperature_, axis=1)
+
+
+def _is_plain(X: Any) -> TypeGuard[Array]:
+    """Such a table needs no scikit-learn validation, which costs as much as a small fit."""
+    is_table = type(X) is np.ndarray and X.ndim == 2 and X.dtype == float and X.size > 0
+    return is_table and math.isfinite(X.min()) and math.isfinite(X.max())
 
 
 def as_repeats(sample_weight: ArrayLike | None, n_samples: int) -> Array:

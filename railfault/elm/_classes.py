@@ -11,7 +11,7 @@ from railfault._typing import Array
 
 ENCODINGS = ("one-hot", "ordinal")
 _GOLDEN_RATIO = 0.618
-_CALIBRATION_ROWS = 512
+_CALIBRATION_ROWS = 256
 _MIN_CALIBRATION_ROWS_PER_CLASS = 32
 
 
@@ -89,7 +89,7 @@ def temperature(class_scores: Array, labels: Array, weights: Array) -> float:
     by_class = np.ascontiguousarray(class_scores.T.clip(-1e3, 1e3))
     doubt = 1 / (max(weights.sum(), 1) + 2)
     wanted = (1 - doubt) * by_class[labels, np.arange(len(labels))] + doubt * by_class.mean(axis=0)
-    low, high, sharpness = 1e-3, 1e3, 4.0
+    low, high, sharpness = 1e-3, 1e3, 8.0
     for _ in range(50):
         probabilities = softmax(by_class * sharpness, axis=0)
         expected = np.einsum("ci,ci->i", probabilities, by_class)
@@ -97,7 +97,7 @@ def temperature(class_scores: Array, labels: Array, weights: Array) -> float:
         curvature = weights @ np.einsum("ci,ci->i", probabilities, (by_class - expected) ** 2)
         low, high = (low, sharpness) if slope > 0 else (sharpness, high)
         step = slope / curvature if abs(slope) < curvature * high else np.inf
-        if abs(step) < 1e-4 * sharpness:
+        if abs(step) < 0.03 * sharpness:
             return float(1 / (sharpness - step))
         sharpness = sharpness - step if low < sharpness - step < high else np.sqrt(low * high)
     return float(1 / sharpness)

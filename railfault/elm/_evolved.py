@@ -58,8 +58,11 @@ class _EvolvedELM(BaseELMClassifier):
         raise NotImplementedError
 
     def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> RidgeProblem:
-        ranges, weights = self._layer_ranges(), problem.weights
-        features, targets = standardize(X, self.mean_, self.scale_), problem.targets.T.copy()
+        # The kernel is quickest with each class's rows together.
+        order = problem.targets.argmax(axis=1).argsort(kind="stable")
+        ranges, weights = self._layer_ranges(), problem.weights[order]
+        features = standardize(X[order], self.mean_, self.scale_)
+        targets = problem.targets[order].T.copy()
         # The penalty that suits the random layer serves throughout; the last solve picks anew.
         penalty = self._penalty()
         if penalty is None:
@@ -73,8 +76,11 @@ class _EvolvedELM(BaseELMClassifier):
             layers = genes[:, : ranges.size].reshape(-1, *ranges.shape) * ranges
             if not self._evolves_weights:
                 return layers, None
-            evolved = np.exp(np.log(_WEIGHT_RANGE) * genes[:, ranges.size :]) * weights
-            return layers, evolved / evolved.mean(axis=1, keepdims=True)
+            evolved = np.log(_WEIGHT_RANGE) * genes[:, ranges.size :]
+            np.exp(evolved, out=evolved)
+            evolved *= weights
+            evolved *= 1 / evolved.mean(axis=1, keepdims=True)
+            return layers, evolved
 
         def fitness(genes: Array) -> Array:
             return kernels.elm_fitness(
@@ -96,7 +102,7 @@ class _EvolvedELM(BaseELMClassifier):
         self.n_evaluations_, self.n_iter_, self.history_ = result.nfev, result.nit, result.history
         if evolved_weights is None:
             return problem
-        self.sample_weight_ = evolved_weights[0]
+        self.sample_weight_ = evolved_weights[0, order.argsort()]
         return replace(problem, weights=self.sample_weight_)
 
 

@@ -1,17 +1,19 @@
 """Differential evolution, plain and self-adaptive."""
 
+import statistics
 from collections import deque
 from typing import Any
 
 import numpy as np
 from scipy.optimize import OptimizeResult
+from scipy.sparse import csr_array
 
 from railfault import _validation as check
 from railfault._typing import Array, Seed
 from railfault.optimize._search import Callback, Objective, Search
 
 _N_STRATEGIES = 4
-_RAND_1, _TO_BEST_2, _RAND_2, _CURRENT_TO_RAND = range(_N_STRATEGIES)
+_CURRENT_TO_RAND = 3  # the one strategy without crossover
 
 
 def differential_evolution(
@@ -110,10 +112,10 @@ class _StrategyMemory:
         strategies, rates, wins = map(np.concatenate, zip(*self._generations, strict=True))
         for strategy in range(_N_STRATEGIES):
             tried = strategies == strategy
-            winning_rates = rates[tried & wins]
+            winning_rates = rates[tried & wins].tolist()
             self._chances[strategy] = len(winning_rates) / max(tried.sum(), 1) + 0.01
-            if len(winning_rates):
-                self._typical_rates[strategy] = np.median(winning_rates)
+            if winning_rates:
+                self._typical_rates[strategy] = statistics.median(winning_rates)
 
 
 def _partners(size: int, count: int, rng: "np.random.Generator") -> Array:
@@ -123,37 +125,37 @@ def _partners(size: int, count: int, rng: "np.random.Generator") -> Array:
 
 
 def _mutate(population: Array, best: int, strategies: Array, rng: "np.random.Generator") -> Array:
+    """Every strategy is a weighted sum of the target x, the best and partners r1 to r5."""
     size = len(population)
-    partners, scales, shares = (
-        _partners(size, 5, rng).T,
-        rng.normal(0.5, 0.3, size),
-        rng.random(size),
-    )
-    mutants = np.empty_like(population)
-    for strategy in np.unique(strategies):
-        rows = strategies == strategy
-        x, f, k = population[rows], scales[rows, None], shares[rows, None]
-        r1, r2, r3, r4, r5 = population[partners[rows].T]
-        if strategy == _RAND_1:
-            mutants[rows] = r1 + f * (r2 - r3)
-        elif strategy == _TO_BEST_2:
-            mutants[rows] = x + f * (population[best] - x + r1 - r2 + r3 - r4)
-        elif strategy == _RAND_2:
-            mutants[rows] = r1 + f * (r2 - r3 + r4 - r5)
-        else:
-            mutants[rows] = x + k * (r1 - x) + f * (r2 - r3)
-    return mutants
+    members = np.vstack([np.arange(size), np.full(size, best), _partners(size, 5, rng)]).T
+    f, k, o = rng.normal(0.5, 0.3, size), rng.random(size), np.zeros(size)
+    weights = np.array(
+        [
+            [o, o, o + 1, f, -f, o, o],  # r1 + F(r2 - r3)
+            [1 - f, f, f, -f, f, -f, o],  # x + F(best - x) + F(r1 - r2) + F(r3 - r4)
+            [o, o, o + 1, f, -f, f, -f],  # r1 + F(r2 - r3) + F(r4 - r5)
+            [1 - k, o, k, f, -f, o, o],  # x + K(r1 - x) + F(r2 - r3)
+        ]
+    )[strategies, :, np.arange(size)]
+    used = weights != 0
+    row_starts = np.append(0, used.sum(axis=1).cumsum())
+    return csr_array((weights[used], members[used], row_starts), shape=(size, size)) @ population
 
 
 def _cross(
     targets: Array, mutants: Array, rates: float | Array, rng: "np.random.Generator"
 ) -> Array:
+    """Binomial crossover, in the place of `mutants`. Each gene draws 16 random bits."""
     size, n_genes = targets.shape
-    from_mutant = np.less(rng.random(targets.shape, np.float32), rates)
+    draws = rng.integers(2**64, size=-(-targets.size // 4), dtype=np.uint64).view(np.uint16)
+    limits = (np.asarray(rates) * 2**16).astype(np.int32)
+    from_mutant = draws[: targets.size].reshape(targets.shape) < limits
     from_mutant[np.arange(size), rng.integers(n_genes, size=size)] = True
     # Arithmetic, since np.where is several times slower on a random mask.
-    trials = targets + from_mutant * (mutants - targets)
-    return trials.clip(0, 1, out=trials)
+    mutants -= targets
+    mutants *= from_mutant
+    mutants += targets
+    return mutants.clip(0, 1, out=mutants)
 
 
 def _beats(trials: Array, parents: Array, tolerance: float) -> Array:

@@ -81,12 +81,8 @@ def protrugram(
     def keep(rows: slice, values: Array, power: Array) -> None:
         kurtosis[rows] = values
         highest = values[:, first:].max(axis=1, keepdims=True)
-        below = np.zeros((len(power), power.shape[1] + 1))
-        np.cumsum(power, axis=1, dtype=float, out=below[:, 1:])
-        energy = below[:, bands.starts[first:] + bands.width] - below[:, bands.starts[first:]]
-        energy[values[:, first:] < _NEAR_TIE * highest] = -1
-        # Bands that hold the same lines differ in energy by rounding alone: take the first.
-        winners = (energy >= (1 - 1e-6) * energy.max(axis=1, keepdims=True)).argmax(axis=1)
+        tied = values[:, first:] >= _NEAR_TIE * highest
+        winners = _most_energetic(tied, bands.starts[first:], bands.width, power)
         for row, low in enumerate(lows[first + winners].tolist()):
             band: Band = (low, min(low + span, fs / 2))
             best_band[rows.start + row] = band if highest[row, 0] > 0 else None
@@ -121,6 +117,18 @@ def spectral_kurtosis_entropy(
 
     _scan(signals, bands, keep, workers)
     return entropy.reshape(signals.shape[:-1])[()]
+
+
+def _most_energetic(tied: Array, starts: Array, width: int, power: Array) -> Array:
+    """For each row, which of its `tied` bands holds the most energy."""
+    contenders = np.flatnonzero(tied.any(axis=0))
+    lows = starts[contenders] - starts[contenders[0]]
+    spanned = power[:, starts[contenders[0]] : starts[contenders[-1]] + width]
+    below = np.zeros((len(power), spanned.shape[1] + 1))
+    np.cumsum(spanned, axis=1, dtype=float, out=below[:, 1:])
+    energy = np.where(tied[:, contenders], below[:, lows + width] - below[:, lows], -1)
+    # Bands that hold the same lines differ in energy by rounding alone: take the first.
+    return contenders[(energy >= (1 - 1e-6) * energy.max(axis=1, keepdims=True)).argmax(axis=1)]
 
 
 def _lay_out_bands(n: int, fs: float, bandwidth: float, step: float | None) -> _Bands:
