@@ -60,7 +60,7 @@ SWEEP = {
     "10,000 samples, 1 mode": (10_000, 1, 100, 0),
     "10,000 samples, 30 modes": (10_000, 30, 100, 0),
     "10,000 samples, 8 modes, tau 0.1": (10_000, 8, 100, 0.1),
-    "10,000 samples, 8 modes": (10_000, 8, 1, 0),
+    "10,000 samples, 8 modes": (10_000, 8, 5, 0),
     "1,000,000 samples, 8 modes": (1_000_000, 8, 100, 0),
 }
 
@@ -71,7 +71,7 @@ SWEEP = {
 )
 def test_vmd_sweep(race, peer, name, contender):
     n, n_modes, iterations, tau = SWEEP[name]
-    x, case = tones(n, n_modes), f"`vmd`, {name}, {iterations} iteration{'s' * (iterations > 1)}"
+    x, case = tones(n, n_modes), f"`vmd`, {name}, {iterations} iterations"
     if contender == "railfault":
         race(case, contender, lambda: ours(x, n_modes, iterations, tau=tau))
     else:
@@ -79,7 +79,8 @@ def test_vmd_sweep(race, peer, name, contender):
         result = race(
             case, contender, lambda: modewise_vmd(function, x[None], n_modes, iterations, tau)
         )
-        expected = ours(x, n_modes, iterations, tau=tau).center_frequencies
+        # Like vmdpy, it returns its next-to-last iterate.
+        expected = ours(x, n_modes, iterations - 1, tau=tau).center_frequencies
         assert_allclose(np.sort(result.channel_centre_frequencies_hz.ravel()), expected, atol=2e-3)
 
 

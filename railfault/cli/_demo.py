@@ -12,6 +12,7 @@ from railfault.cli._result import Result
 from railfault.pipelines import BogieClassifier, CatenaryClassifier
 
 _SHOWN_DEFECTS = 6
+_UNSEEN_FILES = 6
 
 
 def run(args: Namespace) -> Result:
@@ -51,8 +52,10 @@ def _write_samples(folder: Path) -> None:
     data = datasets.make_bogie({"normal": 120, "tread": 60}, rng=2)
     rows = ["file,label,rpm"]
     for i, (x, label, rpm) in enumerate(zip(data.X, data.y, data.rpm, strict=True)):
-        np.savez(folder / f"simulated_{i:03}.npz", acceleration=x.astype(np.float32), fs=data.fs)
-        rows.append(f"simulated_{i:03}.npz,{label},{rpm:.1f}")
+        name = f"unseen_{i}_{label}" if i < _UNSEEN_FILES else f"{i:03}"
+        np.savez(folder / f"simulated_{name}.npz", acceleration=x.astype(np.float32), fs=data.fs)
+        if i >= _UNSEEN_FILES:
+            rows.append(f"simulated_{name}.npz,{label},{rpm:.1f}")
     (folder / "manifest.csv").write_text("\n".join(rows) + "\n")
     for name, length, seed in (("labelled", 20_000, 3), ("run", 3_000, 4)):
         line = datasets.make_catenary(length, rng=seed)

@@ -1,6 +1,7 @@
 """Views of one catenary curve at several scales, and the limits that labels imply on them."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -9,7 +10,6 @@ from railfault._typing import Array
 from railfault.signal.decomposition import vmd
 
 MIN_POINTS_TO_DECOMPOSE = 16
-VIEWS = ("denoised", "raw", "lowest_mode")
 _WIDTHS = (3, 7, 15, 31, 63)
 _AGREEMENT = 2.0  # standard errors
 
@@ -37,12 +37,20 @@ def denoised(curve: Array, noise: float) -> Array:
     return estimate
 
 
-def views(curve: Array, noise: float) -> Array:
-    """(points, VIEWS). The mode is held at 0 Hz, since the limits concern the curve's level."""
-    level = curve
-    if len(curve) >= MIN_POINTS_TO_DECOMPOSE:
-        level = vmd(curve, 2, dc=True, max_iter=20, tol=0).modes[0]
-    return np.column_stack([denoised(curve, noise), curve, level])
+def lowest_mode(curve: Array, noise: float) -> Array:
+    """Held at 0 Hz, since the limits concern the curve's level."""
+    if len(curve) < MIN_POINTS_TO_DECOMPOSE:
+        return curve
+    return vmd(curve, 2, dc=True, max_iter=20, tol=0).modes[0]
+
+
+# Saved models list their views by name, so a released one never changes. The first is the
+# one to trust with short defects.
+VIEWS: dict[str, Callable[[Array, float], Array]] = {
+    "denoised": denoised,
+    "raw": lambda curve, noise: curve,
+    "lowest_mode": lowest_mode,
+}
 
 
 def learn_upper_limit(table: Array, faulty: Array, healthy: Array) -> tuple[int, float]:

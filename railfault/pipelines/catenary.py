@@ -1,5 +1,6 @@
 """Catenary health from an inspection car's three curves."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -91,6 +92,7 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator):
         self.center_[_GRADIENT] = 0
         if kind == "full":
             self.groups_ = list(curves.VIEWS)
+            self.limit_views_: Any = None
             self.noise_ = np.array([curves.noise_of(curve) for curve in points.T])
         elif kind == "paper":
             self._choose_modes(longest)
@@ -138,17 +140,25 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator):
 
     def _table(self, points: Array, jumps: Array | None) -> Array:
         """(points, quantities, views), NaN where not measured."""
-        table = np.repeat(points[:, :, None], len(curves.VIEWS) if self.kind_ == "full" else 1, 2)
+        table = np.repeat(points[:, :, None], len(self.groups_) if self.kind_ == "full" else 1, 2)
         for q, curve in enumerate(points.T):
             for rows in runs(~np.isnan(curve), jumps):
                 piece = np.ascontiguousarray(curve[rows])
                 if self.kind_ == "full":
-                    table[rows, q] = curves.views(piece, self.noise_[q])
+                    for view in self._views_in_use(q):
+                        table[rows, q, view] = curves.VIEWS[self.groups_[view]](
+                            piece, self.noise_[q]
+                        )
                 elif self.kind_ == "paper" and len(piece) >= curves.MIN_POINTS_TO_DECOMPOSE:
                     table[rows, q, 0] = vmd(piece, self.n_modes_[q]).modes[self.mode_indices_[q]]
         if self.kind_ == "full":
             table[:, _GRADIENT] = np.abs(table[:, _GRADIENT])
         return table
+
+    def _views_in_use(self, quantity: int) -> Iterable[int]:
+        if self.limit_views_ is None or self.classifier_ is not None:
+            return range(len(self.groups_))
+        return {0, *self.limit_views_[quantity].tolist()}
 
     def _learn_limits(self, table: Array, faults: Array) -> None:
         self.limits_, self.outer_limits_ = np.empty((2, 3, 2))

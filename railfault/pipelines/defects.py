@@ -15,7 +15,7 @@ NOT_MEASURED = "not measured"
 MERGE_GAP = 5.0
 # The catenary paper's Table 5, indexed by height + 2 force + 4 gradient, each 1 if faulty.
 STATES = np.array(["F1", "F2", "F3", "F7", "F4", "F6", "F5", "F8"])
-_JUMP = 2.5  # usual steps
+_JUMP = 1.75  # usual steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,8 +147,8 @@ class Track:
         if not steps.any():
             raise ValueError("position never changes; give each point's place on the line in m")
         usual = np.percentile(steps[steps != 0], 50, method="lower")
-        self.spacing = float(abs(usual))
         self.jumps_before = np.append(False, (steps / usual > _JUMP) | (steps / usual < -0.5))
+        self.spacing = float(abs(steps[~self.jumps_before[1:]].mean()))
 
     def curve(self, values: ArrayLike, name: str) -> Array:
         curve = check.real_array(values, name, masked_as_nan=True).astype(float)

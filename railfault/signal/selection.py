@@ -51,6 +51,9 @@ def select_n_modes(
     min_modes = check.integer(min_modes, "min_modes", 1, 100)
     counts = range(min_modes, check.integer(max_modes, "max_modes", min_modes, 100) + 1)
     rtol = check.number(rtol, "rtol", 0, 1)
+    if options.get("rng") is not None:
+        # Threads would draw from a shared generator in any order.
+        options["rng"] = int(np.random.default_rng(options["rng"]).integers(2**63))
     centers = parallel_map(lambda k: vmd(signal, k, **options).center_frequencies, counts, workers)
     return ModeSelection.from_centers(dict(zip(counts, centers, strict=True)), rtol)
 

@@ -1,0 +1,314 @@
+"""Writes the accuracy tables to the Markdown file named on the command line."""
+
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import baselines
+import numpy as np
+import recordings
+from reporting import markdown
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import railfault as rf
+from railfault.pipelines.defects import QUANTITIES, states_of
+
+SEEDS = range(3)
+
+
+def pooled_score(model, X, y, folds, rpm=None):
+    def speeds(rows):
+        return {} if rpm is None else {"rpm": rpm[rows]}
+
+    predicted = [model.fit(X[a], y[a], **speeds(a)).predict(X[b], **speeds(b)) for a, b in folds]
+    return balanced_accuracy_score(
+        np.concatenate([y[b] for _, b in folds]), np.concatenate(predicted)
+    )
+
+
+def real_recordings():
+    hit, uestc = recordings.Rig("hit_sm"), recordings.Rig("uestc")
+    rail_X, rail_y, rail_fs, rail_folds = recordings.corrugation()
+    tasks = {
+        "hit_sm, unseen speed": (lambda _: hit.X, hit.y, hit.fs, hit.unseen_speed(), hit.rpm),
+        "hit_sm, unseen speed and defect size": (
+            lambda _: hit.X,
+            hit.y,
+            hit.fs,
+            hit.unseen_speed_and_size(),
+            hit.rpm,
+        ),
+        "the same with −4 dB noise": (
+            hit.noisy,
+            hit.y,
+            hit.fs,
+            hit.unseen_speed_and_size(),
+            hit.rpm,
+        ),
+        "uestc, unseen speed": (
+            lambda _: uestc.X,
+            uestc.y,
+            uestc.fs,
+            uestc.unseen_speed(),
+            uestc.rpm,
+        ),
+        "rail_corrugation": (lambda _: rail_X, rail_y, rail_fs, rail_folds, None),
+    }
+    rows = []
+    for name, (windows, y, fs, folds, rpm) in tasks.items():
+        scores = []
+        for seed in SEEDS:
+            X, on_track = windows(seed), rpm is None
+
+            def bogie(fs=fs, seed=seed, **options):
+                return rf.BogieClassifier(fs, n_jobs=-1, random_state=seed, **options)
+
+            entries = [(None if on_track else bogie(), rpm), (bogie(), None)]
+            entries += [
+                (bogie(classifier=rf.WELMClassifier()), rpm),
+                (bogie(features="paper"), None),
+            ]
+            entries += [(baselines.minirocket(seed, on_track) if find_spec("aeon") else None, None)]
+            entries += [(baselines.forest(seed, on_track), None)]
+            scores.append(
+                [np.nan if m is None else pooled_score(m, X, y, folds, r) for m, r in entries]
+            )
+        rows.append(
+            [name, *("not run" if np.isnan(s) else f"{s:.3f}" for s in np.mean(scores, axis=0))]
+        )
+    header = [
+        "balanced accuracy",
+        "default with rpm",
+        "default without",
+        "default features, WELM",
+        '`"paper"`',
+        "MiniRocket",
+        "random forest",
+    ]
+    return markdown(header, rows)
+
+
+def unseen_faults():
+    rows = []
+    for name in ("uestc", "hit_sm"):
+        rig = recordings.Rig(name)
+        for fault in np.unique(rig.y[~rig.normal]):
+            row = [f"{name}, {fault}"]
+            for rpm in (rig.rpm, None):
+                healthy = np.zeros(len(rig.y))
+                for seed in SEEDS:
+                    for train, test in rig.unseen_speed():
+                        known, model = (
+                            train & (rig.y != fault),
+                            rf.BogieClassifier(rig.fs, n_jobs=-1, random_state=seed),
+                        )
+                        model.fit(rig.X[known], rig.y[known], None if rpm is None else rpm[known])
+                        healthy[test] += (
+                            model.diagnose(rig.X[test], None if rpm is None else rpm[test]).status
+                            == "healthy"
+                        )
+                row += [
+                    f"{healthy[rows].mean() / len(SEEDS):.1%}"
+                    for rows in (rig.y == fault, rig.normal)
+                ]
+            rows.append(row)
+    return markdown(
+        [
+            "called healthy, at an unseen speed",
+            "the fault left out",
+            "normal",
+            "the fault, without rpm",
+            "normal, without rpm",
+        ],
+        rows,
+    )
+
+
+def wrong_rpm():
+    rig, errors, scores = recordings.Rig("hit_sm"), [-0.05, -0.03, 0, 0.03, 0.05], []
+    for seed in SEEDS:
+        true, predicted = [], []
+        for train, test in rig.unseen_speed_and_size():
+            model = rf.BogieClassifier(rig.fs, n_jobs=-1, random_state=seed).fit(
+                rig.X[train], rig.y[train], rig.rpm[train]
+            )
+            true.append(rig.y[test])
+            predicted.append([model.predict(rig.X[test], rig.rpm[test] * (1 + e)) for e in errors])
+        scores.append(
+            [balanced_accuracy_score(np.concatenate(true), p) for p in np.hstack(predicted)]
+        )
+    row = ["hit_sm, unseen speed and defect size", *(f"{s:.3f}" for s in np.mean(scores, axis=0))]
+    return markdown(["rpm error at test", *(f"{e:+.0%}" for e in errors)], [row])
+
+
+def mfpt():
+    rows = []
+    for entry in recordings.manifest("mfpt"):
+        recording = rf.io.read_signal(recordings.folder("mfpt") / entry["file"])
+        search = rf.find_fault_lines(
+            recording.data[0], recording.fs, {"inner": 118.875, "outer": 81.125}
+        )
+        rows.append(
+            [
+                entry["file"],
+                ", ".join(search.detected),
+                *(f"{search.lines[n].p_value:.1g}" for n in ("inner", "outer")),
+            ]
+        )
+    return markdown(["file", "named", "p of inner", "p of outer"], rows)
+
+
+def keel():
+    models = {
+        "`WELMClassifier()`": lambda seed: rf.WELMClassifier(random_state=seed),
+        "`WSaEELMClassifier()`": lambda seed: rf.WSaEELMClassifier(random_state=seed),
+        "`ELMClassifier()`": lambda seed: rf.ELMClassifier(random_state=seed),
+        "balanced SVC": lambda _: make_pipeline(StandardScaler(), SVC(class_weight="balanced")),
+    }
+    rows = []
+    for name, make in models.items():
+        by_seed = [
+            np.mean(
+                [
+                    rf.metrics.g_mean(y[b], make(seed).fit(X[a], y[a]).predict(X[b]))
+                    for _, X, y, folds in recordings.keel_folds(seed)
+                    for a, b in folds
+                ]
+            )
+            for seed in SEEDS
+        ]
+        rows.append([name, f"{np.mean(by_seed):.3f}", f"{min(by_seed):.3f} to {max(by_seed):.3f}"])
+    return markdown(["model", "mean G-mean", "range over seeds"], rows)
+
+
+def white_noise():
+    rng, faults = np.random.default_rng(0), {"inner": 118.875, "outer": 81.125}
+    searches = (rf.find_fault_lines(rng.normal(size=48_828), 48_828, faults) for _ in range(2000))
+    least = np.array([min(line.p_value for line in search.lines.values()) for search in searches])
+    return markdown(
+        ["level", "of 2000 signals, those with a fault named"],
+        [[level, f"{np.mean(least < level):.2%}"] for level in (0.001, 0.01, 0.05)],
+    )
+
+
+def speed_ramp():
+    rows = []
+    for acceleration in (0, 1, 3):
+        scores = []
+        for seed in SEEDS:
+            counts = {"normal": 600, "tread": 150, "misalignment": 150, "runout": 300}
+            data = rf.datasets.make_bogie(counts, acceleration=acceleration, rng=seed)
+            model, folds = (
+                rf.BogieClassifier(data.fs, n_jobs=-1, random_state=seed),
+                [(data.train, ~data.train)],
+            )
+            scores.append(
+                [
+                    pooled_score(model, data.X, data.y, folds, rpm)
+                    for rpm in (None, data.rpm, data.rpm_per_sample)
+                ]
+            )
+        rows.append([f"up to {acceleration} m/s²", *(f"{s:.3f}" for s in np.mean(scores, axis=0))])
+    return markdown(["balanced accuracy", "no rpm", "mean rpm", "rpm per sample"], rows)
+
+
+def defect_errors(run, found):
+    """False defects, and for each true one missed, how far it clears its limit in sensor σ."""
+    true = rf.find_defects(
+        run.position, run.limits, **dict(zip(QUANTITIES, run.clean.T, strict=True))
+    )
+
+    def meets(defect, others):
+        return any(
+            d.quantity == defect.quantity
+            and d.start - 1 <= defect.end
+            and defect.start <= d.end + 1
+            for d in others
+        )
+
+    def clearance(defect):
+        low, high = run.limits.range_of(defect.quantity)
+        return (
+            max(low - defect.worst, defect.worst - high)
+            / run.noise[QUANTITIES.index(defect.quantity)]
+        )
+
+    return (
+        len(true),
+        sum(not meets(d, true) for d in found),
+        np.array([clearance(d) for d in true if not meets(d, found)]),
+    )
+
+
+def catenary():
+    rows = []
+    for name, length in (
+        ("default, trained on 100 km", 1e5),
+        ("default, trained on 2400 points", None),
+        ("limit check on the raw curves", 0),
+    ):
+        results = []
+        for seed in range(5):
+            run = rf.datasets.make_catenary(1e5, rng=10 + seed)
+            if length == 0:
+                states = states_of(run.limits.exceeded(run.X))
+                found = rf.find_defects(
+                    run.position, run.limits, **dict(zip(QUANTITIES, run.X.T, strict=True))
+                )
+            else:
+                known = rf.datasets.make_catenary(length, rng=seed)
+                model = rf.CatenaryClassifier().fit(known.X, known.y)
+                states, found = model.predict(run.X), model.defects(run.X, run.position)
+            results.append((np.mean(states == run.y), *defect_errors(run, found)))
+        accuracy, n_true, n_false, missed = zip(*results, strict=True)
+        missed = np.concatenate(missed)
+        rows.append(
+            [
+                name,
+                f"{np.mean(accuracy):.2%} ({min(accuracy):.2%})",
+                f"{np.mean(n_false) / 10:.2f} ({max(n_false) / 10:.1f})",
+                f"{len(missed)} of {sum(n_true)}",
+                np.sum(missed > 1),
+                np.sum(missed > 2),
+            ]
+        )
+    return markdown(
+        [
+            "five lines of 100 km",
+            "accuracy (worst)",
+            "false defects in 10 km (worst)",
+            "missed",
+            "of those, over 1σ",
+            "over 2σ",
+        ],
+        rows,
+    )
+
+
+ON_REAL_DATA = {
+    "Real recordings": real_recordings,
+    "Faults never seen in training": unseen_faults,
+    "A wrong rpm": wrong_rpm,
+    "Fault lines on mfpt": mfpt,
+    "Imbalanced tables (keel)": keel,
+}
+SIMULATED = {
+    "Fault lines in white noise": white_noise,
+    "A speed ramp within the window (simulated)": speed_ramp,
+    "Catenary (simulated)": catenary,
+}
+
+if __name__ == "__main__":
+    text = "# Accuracy\n\nWritten by `make accuracy`; [the method](../benchmarks.md) gives the data and protocol.\n"
+    for title, table in (ON_REAL_DATA | SIMULATED).items():
+        possible = title in SIMULATED or "RAILFAULT_DATA" in os.environ
+        section = f"\n## {title}\n\n" + (
+            table() if possible else "Not run: RAILFAULT_DATA is not set.\n"
+        )
+        print(section, flush=True)
+        text += section
+    Path(sys.argv[1]).write_text(text)

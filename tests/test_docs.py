@@ -1,0 +1,66 @@
+"""Every example in the manual and the docstrings runs."""
+
+import doctest
+import glob
+import importlib
+import pkgutil
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+import railfault as rf
+from railfault.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if re.search(r"```python|^railfault demo", p.read_text("utf-8"), re.M)],
+    ids=lambda page: page.name,
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in re.findall(r"```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.S):
+        if language == "python":
+            exec(compile(code, str(page), "exec"), names)
+            continue
+        for command in re.findall(r"^railfault (.*)", code, re.M):
+            words = shlex.split(command, comments=True)
+            assert main([path for word in words for path in sorted(glob.glob(word)) or [word]]) == 0
+    pyplot.close("all")
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_reference_names_everything_public():
+    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    for package in rf, rf.io, rf.optimize, rf.datasets, rf.plot:
+        assert [name for name in package.__all__ if not re.search(rf"\b{name}\b", reference)] == []
+
+
+def test_docstring_examples():
+    names = [
+        m.name for m in pkgutil.walk_packages(rf.__path__, "railfault.") if "__main__" not in m.name
+    ]
+    results = [
+        doctest.testmod(importlib.import_module(name), extraglobs={"np": np}) for name in names
+    ]
+    assert sum(r.failed for r in results) == 0 < sum(r.attempted for r in results)
+
+
+def test_the_readme_picture_is_drawn(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec((ROOT / "examples/overview.py").read_text("utf-8"), {})
+    assert (tmp_path / "overview.png").stat().st_size > 10_000
