@@ -165,7 +165,7 @@ def mfpt():
 def keel():
     models = {
         "`WELMClassifier()`": lambda seed: rf.WELMClassifier(random_state=seed),
-        "`WSaEELMClassifier()`": lambda seed: rf.WSaEELMClassifier(random_state=seed),
+        "`WSaEELMClassifier()`": lambda seed: rf.WSaEELMClassifier(n_jobs=-1, random_state=seed),
         "`ELMClassifier()`": lambda seed: rf.ELMClassifier(random_state=seed),
         "balanced SVC": lambda _: make_pipeline(StandardScaler(), SVC(class_weight="balanced")),
     }
@@ -179,10 +179,10 @@ def keel():
                     for a, b in folds
                 ]
             )
-            for seed in SEEDS
+            for seed in range(10)
         ]
         rows.append([name, f"{np.mean(by_seed):.3f}", f"{min(by_seed):.3f} to {max(by_seed):.3f}"])
-    return markdown(["model", "mean G-mean", "range over seeds"], rows)
+    return markdown(["model", "mean G-mean", "range over ten seeds"], rows)
 
 
 def white_noise():
@@ -303,7 +303,8 @@ SIMULATED = {
 }
 
 if __name__ == "__main__":
-    text = "# Accuracy\n\nWritten by `make accuracy`; [the method](../benchmarks.md) gives the data and protocol.\n"
+    text = "# Accuracy\n\nWritten by `make accuracy`; "
+    text += "[the method](../benchmarks.md) gives the data and protocol.\n"
     for title, table in (ON_REAL_DATA | SIMULATED).items():
         possible = title in SIMULATED or "RAILFAULT_DATA" in os.environ
         section = f"\n## {title}\n\n" + (

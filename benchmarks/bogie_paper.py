@@ -117,6 +117,6 @@ def table_5():
         row[1:] = map("{} ({})".format, row[1:], published)
     header = ["model", *CLASSES, "accuracy", "false alarms", "missed faults"]
     return (
-        "Percent, as the mean of five simulated sets with Table 4's counts; published in brackets.\n\n"
+        "Percent over five simulated sets with Table 4's counts; published in brackets.\n\n"
         + markdown(header, rows)
     )

@@ -36,6 +36,7 @@ PUBLISHED_CORRELATIONS = {
 
 def sections(folder):
     yield "Catenary paper, Table 6", table_6(folder)
+    yield "Catenary paper, on unbroken lines", unbroken_lines()
     yield "Catenary paper, Tables 3 and 4", tables_3_and_4()
     yield "Catenary paper, optimisers", optimizers(folder)
 
@@ -179,8 +180,9 @@ def table_6(folder):
         "vmdpy and intelelm, seconds",
         "published seconds",
     ]
-    return f"""Means of ten runs, each on its own 2400 training and 2400 test points. The first six have the paper's
-settings. Times include the mode-count sweep. The public packages ran once, at {EVALUATIONS} evaluations.
+    return f"""Means of ten runs, each on its own 2400 training and 2400 test points.
+The first six have the paper's settings. Times include the mode-count sweep.
+The public packages ran once, at {EVALUATIONS} evaluations.
 The published times come from other hardware.
 
 {markdown(header, rows)}
@@ -188,6 +190,22 @@ The published times come from other hardware.
 
 ![Confusion matrices, pooled over the ten runs](catenary-confusion.png)
 """
+
+
+def unbroken_lines():
+    models = {name: partial(as_published, name) for name in ("VMD-FA-ELM", "FA-ELM")} | OTHERS
+    models["always F1"] = lambda _, test, __: np.full(len(test.y), "F1")
+    data = [
+        [rf.datasets.make_catenary(20_000, rng=2 * run + i) for i in (0, 1)] for run in range(3)
+    ]
+    true, rows = np.concatenate([test.y for _, test in data]), []
+    for name, model in models.items():
+        predicted = np.concatenate([model(*pair, seed) for seed, pair in enumerate(data)])
+        missed = rf.metrics.false_negative_rate(true, predicted, normal_label="F1")
+        rows.append([name, f"{np.mean(true == predicted):.1%}", f"{missed:.1%}"])
+    note = "Stitching 2400 points puts a step every 25 m, which is hard on VMD.\n"
+    note += "Here are three pairs of 20 km lines."
+    return f"{note}\n\n" + markdown(["model", "accuracy", "faulty points called F1"], rows)
 
 
 def tables_3_and_4():
@@ -257,8 +275,9 @@ def optimizers(folder):
             )
             rows[-1].append(f"{history[-1]:.1e}")
     figure.savefig(folder / "optimizers.png", dpi=80)
-    return f"""How far the best value falls short of the published peak (2 and 1; floored at 1e-12), as the median of 30
-seeds, with 50 points and 40 generations. Shifted moves the function by (2.3, −3.1).
+    return f"""How far the best value falls short of the published peak (2 and 1).
+Medians of 30 seeds, floored at 1e-12, with 50 points and 40 generations.
+Shifted moves the function by (2.3, −3.1).
 
 {markdown(["function", *methods], rows)}
 ![Convergence](optimizers.png)

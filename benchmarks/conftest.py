@@ -1,6 +1,7 @@
 """Every benchmark group holds railfault and its peers, and becomes rows of one table."""
 
 import os
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -45,7 +46,6 @@ def peer():
 @pytest.fixture
 def race(benchmark, request):
     """Time `run` after a warm-up and return its result. `work` gives the units that it did."""
-    import time
 
     def race(case, contender, run, work=lambda result: 1):
         start = time.perf_counter()

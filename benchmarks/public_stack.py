@@ -23,7 +23,7 @@ def scipy_ske(x, fs, bandwidth, step):
 
 
 def intelelm_fit(intelelm, optimizer, X, y, n_hidden, generations, fitness="AS"):
-    """Return the model and the fitness evaluations that it made. Accuracy is its quickest fitness."""
+    """The model, and the evaluations that it made. Accuracy is its quickest fitness."""
     model = intelelm.MhaElmClassifier(
         layer_sizes=(n_hidden,),
         act_name="sigmoid",

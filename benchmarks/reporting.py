@@ -18,4 +18,5 @@ def machine():
     found = re.search(r"cpu family\s*: (\d+)\n.*\nmodel name\s*: (.*)", info)
     cpu = f"{found[2]} (family {found[1]})" if found else platform.processor()
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn"))
-    return f"Machine: {cpu}, {rf.build_info()['simd']}, Python {platform.python_version()}, {packages}."
+    simd = rf.build_info()["simd"]
+    return f"Machine: {cpu}, {simd}, Python {platform.python_version()}, {packages}."

@@ -7,12 +7,14 @@
  */
 #include "fft.h"
 
-enum { PHASES = 4 };
+enum { PHASES = 4, LONG_TRANSFORM = 1 << 14 };
 
 typedef struct {
     ptrdiff_t width, length;
     cvec *band, *first, *second, *spectrum;
     root *roots; /* of order M */
+    rf_poll *poll;
+    unsigned caller_mode;
 } workspace;
 
 static ptrdiff_t transform_length(ptrdiff_t width)
@@ -21,6 +23,14 @@ static ptrdiff_t transform_length(ptrdiff_t width)
     while (length < width)
         length *= 2;
     return length;
+}
+
+static int interrupted_after(const workspace *w, ptrdiff_t length)
+{
+    restore_subnormals(w->caller_mode);
+    int stop = interrupted(w->poll, 64 * length);
+    flush_subnormals();
+    return stop;
 }
 
 static void gather_bands(const workspace *w, const real *spectra, const int64_t *starts,
@@ -78,8 +88,9 @@ INLINE void short_round_trip(cvec *first, const cvec *second, const int n, const
 
 /* Given two inverse transforms one pass in, leaves in `first` the forward transform of
  * |first| + i |second|. Each quarter makes the whole trip while it is in the cache. */
-static void round_trip(cvec *first, cvec *second, ptrdiff_t n, const root *roots, ptrdiff_t stride)
+static int round_trip(const workspace *w, cvec *first, cvec *second, ptrdiff_t n, ptrdiff_t stride)
 {
+    const root *roots = w->roots;
     const ptrdiff_t quarter = n / 4;
     for (ptrdiff_t at = 0; at < n; at += quarter)
         if (quarter == 2) {
@@ -91,20 +102,24 @@ static void round_trip(cvec *first, cvec *second, ptrdiff_t n, const root *roots
         } else {
             inverse_pass(first + at, quarter / 4, roots, 4 * stride);
             inverse_pass(second + at, quarter / 4, roots, 4 * stride);
-            round_trip(first + at, second + at, quarter, roots, 4 * stride);
+            if ((quarter >= LONG_TRANSFORM && interrupted_after(w, quarter)) ||
+                round_trip(w, first + at, second + at, quarter, 4 * stride))
+                return RF_INTERRUPTED;
         }
     forward_pass(first, quarter, roots, stride);
+    return 0;
 }
 
 INLINE vec *amplitudes_of(const workspace *w) { return (vec *)w->second; }
 
 /* Adds twice the share of `phase` and the next one to the envelope's spectrum. The last
  * pair leaves only its amplitudes. */
-INLINE void add_phase_pair(const workspace *w, const ptrdiff_t phase)
+INLINE int add_phase_pair(const workspace *w, const ptrdiff_t phase)
 {
     cvec *pair = w->first;
     start_phase_pair(w, phase);
-    round_trip(w->first, w->second, w->length, w->roots, PHASES);
+    if (round_trip(w, w->first, w->second, w->length, PHASES))
+        return RF_INTERRUPTED;
     for (ptrdiff_t k = 1; k < w->width; k++) {
         cvec bin = pair[k], mirror = pair[w->length - k];
         cvec even = {bin.re + mirror.re, bin.im - mirror.im};
@@ -117,6 +132,7 @@ INLINE void add_phase_pair(const workspace *w, const ptrdiff_t phase)
             amplitudes_of(w)[k] = modulus(plus(w->spectrum[k], plus(even, odd)));
         }
     }
+    return 0;
 }
 
 static void envelope_kurtosis(const workspace *w, const double *floors, ptrdiff_t count,
@@ -160,17 +176,17 @@ int KERNEL(protrugram)(const void *spectra, const int64_t *starts, const double 
     w.second = w.first + w.length;
     w.roots = (root *)(w.second + w.length);
     fill_roots(w.roots, PHASES * w.length);
+    w.poll = poll;
+    w.caller_mode = flush_subnormals();
 
-    for (ptrdiff_t band = 0; band < n_bands; band += WIDTH) {
+    int stop = 0;
+    for (ptrdiff_t band = 0; band < n_bands && !stop; band += WIDTH) {
         ptrdiff_t count = smaller(WIDTH, n_bands - band);
-        unsigned mode = flush_subnormals();
         gather_bands(&w, spectra, starts + band, count);
-        add_phase_pair(&w, 0);
-        add_phase_pair(&w, 2);
-        envelope_kurtosis(&w, floors + band, count, (real *)kurtosis + band);
-        restore_subnormals(mode);
-        if (interrupted(poll, 64 * w.length))
-            return RF_INTERRUPTED;
+        stop = add_phase_pair(&w, 0) || add_phase_pair(&w, 2) || interrupted_after(&w, w.length);
+        if (!stop)
+            envelope_kurtosis(&w, floors + band, count, (real *)kurtosis + band);
     }
-    return 0;
+    restore_subnormals(w.caller_mode);
+    return stop ? RF_INTERRUPTED : 0;
 }

@@ -57,6 +57,14 @@ def test_kurtogram_finds_the_resonance(resonance):
     assert_allclose(2**result.levels, [1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
 
 
+def test_kurtogram_batches():
+    batch = np.stack([impacts(11, 900)[:5000], np.zeros(5000), impacts(11, 8800)[:5000]])
+    result = rf.kurtogram(batch, FS)
+    for x, kurtosis, band in zip(batch, result.kurtosis, result.best_band, strict=True):
+        assert_array_equal(kurtosis, rf.kurtogram(x, FS).kurtosis)
+        assert band == rf.kurtogram(x, FS).best_band
+
+
 def test_kurtogram_of_noise_is_near_zero():
     noise = np.random.default_rng(0).normal(size=2**16)
     assert rf.kurtogram(noise, FS, n_levels=4).kurtosis.max() < 0.25

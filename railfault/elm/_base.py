@@ -20,6 +20,8 @@ MAX_HIDDEN = 10_000
 _INPUT_SPREAD = 1.5
 _BIAS_RANGE = 2.0
 
+Tuned = tuple[RidgeProblem, float | None]
+
 
 class BaseELM(BaseEstimator):
     """Standardised inputs, one layer of neurons, and a ridge regression on their outputs."""
@@ -41,7 +43,7 @@ class BaseELM(BaseEstimator):
             and (y.dtype.kind in "iub" or (y.dtype == float and np.isfinite(y).all()))
         ):
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             return X, y
         return validate_data(self, X, y, dtype=[np.float64, np.float32], **options)
 
@@ -82,8 +84,8 @@ class BaseELM(BaseEstimator):
             lambda rows: self._hidden(X[rows]), self.n_hidden, targets, weights, repeats
         )
 
-    def _fit_output_layer(self, problem: RidgeProblem) -> Solution:
-        solution = problem.solve(self._penalty())
+    def _fit_output_layer(self, problem: RidgeProblem, penalty: float | None) -> Solution:
+        solution = problem.solve(penalty)
         self.alpha_, self.coef_ = solution.alpha, solution.coef
         return solution
 
@@ -124,16 +126,17 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         targets = _classes.targets(labels, len(self.classes_), self.encoding)
         rng = self._rng()
         self._start(features, repeats, rng)
-        problem = self._tune(features, self._problem(features, targets, weights, repeats), rng)
-        solution = self._fit_output_layer(problem)
+        problem = self._problem(features, targets, weights, repeats)
+        problem, penalty = self._tune(features, problem, rng)
+        solution = self._fit_output_layer(problem, penalty)
         rows, row_weights = _classes.calibration_rows(labels, weights)
         scores = self._class_scores(problem.held_out_scores(solution, rows))
         self.temperature_ = _classes.temperature(scores, labels[rows], row_weights)
         return self
 
-    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> RidgeProblem:
+    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> Tuned:
         """An evolved ELM improves its random layer here."""
-        return problem
+        return problem, self._penalty()
 
     def _check_state(self) -> Array:
         outputs = super()._check_state()

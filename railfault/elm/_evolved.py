@@ -12,7 +12,7 @@ from railfault._core import kernels
 from railfault._parallel import count_workers
 from railfault._scaling import standardize
 from railfault._typing import Array
-from railfault.elm._base import BaseELMClassifier
+from railfault.elm._base import BaseELMClassifier, Tuned
 from railfault.elm._ridge import LEAST_PENALTY, RidgeProblem
 
 # With fewer effective samples per neuron than this, training error would reward overfitting.
@@ -57,17 +57,17 @@ class _EvolvedELM(BaseELMClassifier):
         """`fitness` gives (RMSE, norm of the output weights) for each row of genes."""
         raise NotImplementedError
 
-    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> RidgeProblem:
+    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> Tuned:
         # The kernel is quickest with each class's rows together.
         order = problem.targets.argmax(axis=1).argsort(kind="stable")
         ranges, weights = self._layer_ranges(), problem.weights[order]
         features = standardize(X[order], self.mean_, self.scale_)
         targets = problem.targets[order].T.copy()
-        # The penalty that suits the random layer serves throughout; the last solve picks anew.
+        # Chosen before evolution, which fits the leave-one-out error and so would bias the choice.
         penalty = self._penalty()
         if penalty is None:
             penalty = problem.solve(None).alpha
-        penalty = max(penalty, LEAST_PENALTY * weights.sum() * self.n_hidden)
+        solvable = max(penalty, LEAST_PENALTY * weights.sum() * self.n_hidden)
         leave_one_out = (
             weights.sum() ** 2 / (weights @ weights) < _SAMPLES_PER_NEURON * self.n_hidden
         )
@@ -84,7 +84,7 @@ class _EvolvedELM(BaseELMClassifier):
 
         def fitness(genes: Array) -> Array:
             return kernels.elm_fitness(
-                *decode(genes), features, targets, weights, penalty, self.activation, leave_one_out
+                *decode(genes), features, targets, weights, solvable, self.activation, leave_one_out
             )
 
         result = self._minimize(
@@ -101,9 +101,9 @@ class _EvolvedELM(BaseELMClassifier):
         self.hidden_layer_ = layers[0]
         self.n_evaluations_, self.n_iter_, self.history_ = result.nfev, result.nit, result.history
         if evolved_weights is None:
-            return problem
+            return problem, penalty
         self.sample_weight_ = evolved_weights[0, order.argsort()]
-        return replace(problem, weights=self.sample_weight_)
+        return replace(problem, weights=self.sample_weight_), penalty
 
 
 class FAELMClassifier(_EvolvedELM):

@@ -113,7 +113,7 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         mean, spread = mean_and_spread(columns, repeats)
         self._start(features, repeats, self._rng())
         targets = standardize(columns, mean, spread).T
-        self._fit_output_layer(self._problem(features, targets, repeats, repeats))
+        self._fit_output_layer(self._problem(features, targets, repeats, repeats), self._penalty())
         self.target_mean_ = mean.reshape(values.shape[1:])
         self.target_scale_ = np.where(np.isfinite(spread), spread, 0)
         return self

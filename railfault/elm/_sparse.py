@@ -6,6 +6,7 @@ import numpy as np
 
 from railfault._scaling import standardize
 from railfault._typing import Array
+from railfault.elm._base import Tuned
 from railfault.elm._plain import WELMClassifier
 from railfault.elm._ridge import RidgeProblem
 
@@ -42,7 +43,7 @@ class SparseWELMClassifier(WELMClassifier):
             random_state=random_state,
         )
 
-    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> RidgeProblem:
+    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> Tuned:
         features = standardize(X, self.mean_, self.scale_)
         shares = problem.weights / problem.weights.sum()
         center = features @ shares
@@ -61,4 +62,4 @@ class SparseWELMClassifier(WELMClassifier):
         weights *= np.isfinite(self.scale_)[:, None] / spread[:, None]
         biases = _STEEPNESS * rng.uniform(-_BIAS_RANGE, _BIAS_RANGE, self.n_hidden)
         self.hidden_layer_ = np.vstack([weights, biases - center @ weights])
-        return problem
+        return problem, self._penalty()

@@ -120,8 +120,11 @@ class _StrategyMemory:
 
 def _partners(size: int, count: int, rng: "np.random.Generator") -> Array:
     """(count, size) indices that differ from each other and from their column's own."""
-    offsets = rng.random((size, size - 1), np.float32).argsort(axis=1)[:, :count] + 1
-    return (offsets.T + np.arange(size)) % size
+    offsets = (rng.random((count, size)) * (size - 1 - np.arange(count))[:, None]).astype(int)
+    # Each draw counts among the places left by the draws before it: step over those.
+    for k in reversed(range(count - 1)):
+        offsets[k + 1 :] += offsets[k + 1 :] >= offsets[k]
+    return (offsets + 1 + np.arange(size)) % size
 
 
 def _mutate(population: Array, best: int, strategies: Array, rng: "np.random.Generator") -> Array:

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._core import kernels
-from railfault._parallel import checkpoint, parallel_map
+from railfault._parallel import blocks, checkpoint, parallel_map
 from railfault._typing import Array, Band
 from railfault.signal._levels import rounding_share, unit_rows
 
 _SETTLED = 16  # outputs left out while a filter fills
 _MIN_BAND_SAMPLES = 32
+_BLOCK_SAMPLES = 2**15
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,15 @@ def kurtogram(
     kurtosis = np.empty((len(rows), 2 * n_levels, n_columns), signals.dtype)
     best_band = np.empty(len(rows), object)
 
-    def fill(row: int) -> None:
-        tree = _kurtosis_by_level(unit_rows(rows[row])[0][0], n_levels)
-        kurtosis[row] = [bands.repeat(n_columns // len(bands)) for bands in tree]
-        best_band[row] = _best_band(max(tree, key=np.max), fs)
+    def fill(block: slice) -> None:
+        tree = _kurtosis_by_level(unit_rows(rows[block])[0], n_levels)
+        for level, bands in enumerate(tree):
+            kurtosis[block, level] = bands.repeat(n_columns // bands.shape[1], axis=1)
+        best_levels = np.argmax([bands.max(axis=1) for bands in tree], axis=0)
+        for row, level in enumerate(best_levels):
+            best_band[block.start + row] = _best_band(tree[level][row], fs)
 
-    parallel_map(fill, range(len(rows)), workers)
+    parallel_map(fill, blocks(len(rows), _BLOCK_SAMPLES // n), workers)
     counts = sorted([*2 ** np.arange(n_levels + 1), *3 * 2 ** np.arange(n_levels - 1)])
     return Kurtogram(
         kurtosis.reshape(*signals.shape[:-1], -1, n_columns),
@@ -86,17 +90,18 @@ THIRDS = np.array([_band_pass(25, 0.4 / 3, center) for center in (1 / 12, 3 / 12
 
 
 def _kurtosis_by_level(x: Array, n_levels: int) -> list[Array]:
+    """For rows x (count, n), an array (count, bands) for each level."""
     power = x * x
-    mean_power = power.mean(dtype=float)
-    floor = mean_power * rounding_share(x.dtype)
+    whole = np.column_stack([p.mean(axis=1, dtype=float) for p in (power, power * power)])
+    floor = whole[:, :1] * rounding_share(x.dtype)
 
     def excess(moments: Array, gaussian: int) -> Array:
-        second, fourth = moments.T
+        second, fourth = moments.T.reshape(2, len(x), -1)
         ratio = np.divide(fourth, second**2, out=np.zeros_like(second), where=second > floor)
         return np.maximum(ratio - gaussian, 0)
 
-    tree = [excess(np.array([[mean_power, (power * power).mean(dtype=float)]]), 3)]
-    bands = np.stack([x, np.zeros_like(x)])[None]
+    tree = [excess(whole, 3)]
+    bands = np.stack([x, np.zeros_like(x)], axis=1)
     for level in range(1, n_levels + 1):
         halves, moments = kernels.split_bands(bands, HALVES.view(float), _SETTLED)
         tree.append(excess(moments, 2))
