@@ -23,6 +23,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out by --quick")
+    config.addinivalue_line("filterwarnings", "ignore")  # the peers', of which there are many
     config.option.benchmark_columns = ["min", "median", "rounds"]
 
 

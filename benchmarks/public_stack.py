@@ -22,12 +22,12 @@ def scipy_ske(x, fs, bandwidth, step):
     return -(shares * np.log2(shares)).sum()
 
 
-def intelelm_fit(intelelm, optimizer, X, y, n_hidden, generations, fitness="AS"):
+def intelelm_fit(intelelm, optimizer, X, y, n_hidden, generations):
     """The model, and the evaluations that it made. Accuracy is its quickest fitness."""
     model = intelelm.MhaElmClassifier(
         layer_sizes=(n_hidden,),
         act_name="sigmoid",
-        obj_name=fitness,
+        obj_name="AS",
         optim=optimizer,
         optim_params={"epoch": generations, "pop_size": POPULATION},
         seed=0,

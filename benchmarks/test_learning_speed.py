@@ -10,7 +10,6 @@ def thresholds(n, n_features, n_bits):
     return X, (X[:, :n_bits] > 0.6) @ 2 ** np.arange(n_bits)
 
 
-INTELELM_FITNESS = {"intelelm": "F1S", "intelelm with its quickest fitness": "AS"}
 EVOLVED = {
     "FA-ELM": (rf.FAELMClassifier, "OriginalFFA", (2400, 3, 3), 50),
     "GA-ELM": (rf.GAELMClassifier, "BaseGA", (2400, 3, 3), 50),
@@ -19,7 +18,7 @@ EVOLVED = {
 }
 
 
-@pytest.mark.parametrize("contender", ["railfault", "two jobs", *INTELELM_FITNESS])
+@pytest.mark.parametrize("contender", ["railfault", "two jobs", "intelelm"])
 @pytest.mark.parametrize("name", EVOLVED)
 def test_evolved_elm(race, peer, name, contender):
     kind, optimizer, shape, n_hidden = EVOLVED[name]
@@ -27,14 +26,12 @@ def test_evolved_elm(race, peer, name, contender):
         thresholds(*shape),
         f"{name}, {shape[0]} × {shape[1]}, {n_hidden} neurons, per evaluation",
     )
-    if contender in INTELELM_FITNESS:
+    if contender == "intelelm":
         intelelm, generations = peer("intelelm"), 1 if name == "FA-ELM" else 10
         model, _ = race(
             case,
             contender,
-            lambda: intelelm_fit(
-                intelelm, optimizer, X, y, n_hidden, generations, INTELELM_FITNESS[contender]
-            ),
+            lambda: intelelm_fit(intelelm, optimizer, X, y, n_hidden, generations),
             lambda result: result[1],
         )
     else:

@@ -223,7 +223,9 @@ int KERNEL(vmd)(const rf_vmd_problem *p, const void *spectra, double *centers, v
 
     for (*n_iter = 0, *converged = 0; *n_iter < p->max_iter && !*converged; ++*n_iter) {
         for (ptrdiff_t channel = 0; channel < p->n_channels; channel++)
-            for (ptrdiff_t tile = 0; tile < l.n_tiles; tile++) {
+            for (ptrdiff_t step = 0; step < l.n_tiles; step++) {
+                /* To and fro, so that a sweep starts on the tiles still in the cache. */
+                ptrdiff_t tile = *n_iter % 2 ? step : l.n_tiles - 1 - step;
                 sweep_tile(p, l, row_of(tiles, l, channel, tile, RESIDUAL), tile, wiener, sums);
                 if (interrupted(poll, tile_work))
                     return RF_INTERRUPTED;

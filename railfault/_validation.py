@@ -49,11 +49,19 @@ def first_index(where: Array) -> int | tuple[int, ...]:
     return index[0] if len(index) == 1 else index
 
 
+def all_finite(array: Array) -> bool:
+    """In one pass as a rule, and with no temporary as large as the array."""
+    if array.dtype.kind != "f":
+        return True
+    # einsum, unlike sum, overflows without a warning; the extremes then decide.
+    total = np.einsum(array, range(array.ndim), ())
+    return math.isfinite(total) or (math.isfinite(array.min()) and math.isfinite(array.max()))
+
+
 def finite_array(values: ArrayLike, name: str) -> Array:
     array = real_array(values, name)
     within_size_limit(array.size, name, "pass it in parts")
-    # The extremes show NaN and infinity without a temporary as large as the array.
-    if not (math.isfinite(array.min()) and math.isfinite(array.max())):
+    if not all_finite(array):
         index = first_index(~np.isfinite(array))
         kind = "NaN" if np.isnan(array[index]) else "infinity"
         raise ValueError(f"{name} has {kind} at index {index}; fill or cut out the bad samples")

@@ -122,6 +122,19 @@ def test_fuzzed_tables_are_refused_or_keep_every_other_value(write):
         assert np.sum(~np.isclose(recording.data[-2:], DATA)) <= 2, text
 
 
+def test_faults_and_encodings_beyond_the_first_lines(write):
+    text = '"Wheel 12\nµ,b\n' + "1.5,2.5\n" * 3000
+    for encoding in ("utf-16", "cp1252"):
+        for content in (text, text[1:]):
+            assert read_signal(write(content.encode(encoding)), encoding=encoding).data.shape == (
+                2,
+                3000,
+            )
+    for last, message in [("1,2,3", "line 3003 has more cells"), ("1,x", "line 3003, 'b'")]:
+        with pytest.raises(ValueError, match=message):
+            read_signal(write(f"{text[1:]}{last}\n"))
+
+
 def test_spreadsheets(tmp_path):
     frame, path = (
         pd.DataFrame({"Time [ms]": np.arange(60) * 5, "left": DATA[0]}),

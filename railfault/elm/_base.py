@@ -1,6 +1,5 @@
 """The hidden layer and output layer that all the ELMs share."""
 
-import math
 from typing import Any, Self, TypeGuard
 
 import numpy as np
@@ -40,7 +39,8 @@ class BaseELM(BaseEstimator):
             _is_plain(X)
             and type(y) is np.ndarray
             and y.shape == X.shape[:1]
-            and (y.dtype.kind in "iub" or (y.dtype == float and np.isfinite(y).all()))
+            and y.dtype.kind in "iubf"
+            and check.all_finite(y)
         ):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
@@ -106,7 +106,7 @@ class BaseELM(BaseEstimator):
             rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         outputs = np.empty((len(rows), self.coef_.shape[1]))
         for block in row_blocks(len(rows), len(self.coef_)):
-            outputs[block] = self._hidden(rows[block]) @ self.coef_
+            np.matmul(self._hidden(rows[block]), self.coef_, out=outputs[block])
         return outputs
 
 
@@ -167,7 +167,7 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
 def _is_plain(X: Any) -> TypeGuard[Array]:
     """Such a table needs no scikit-learn validation, which costs as much as a small fit."""
     is_table = type(X) is np.ndarray and X.ndim == 2 and X.dtype == float and X.size > 0
-    return is_table and math.isfinite(X.min()) and math.isfinite(X.max())
+    return is_table and check.all_finite(X)
 
 
 def as_repeats(sample_weight: ArrayLike | None, n_samples: int) -> Array:

@@ -18,11 +18,11 @@ _MIN_CALIBRATION_ROWS_PER_CLASS = 32
 def encode(y: Array) -> tuple[Array, Array]:
     if y.dtype.kind not in "iubU":
         check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
+    classes = np.unique(y)
     if len(classes) < 2:
         raise ValueError(f"y holds only one class, '{classes[0]}'; training needs at least two")
     check.within_size_limit(len(y) * len(classes), "the targets", "is y really a class?", 2**30)
-    return classes, labels
+    return classes, classes.searchsorted(y)
 
 
 def balance(class_weight: Any, classes: Array, labels: Array, repeats: Array) -> Array:
@@ -49,7 +49,7 @@ def balance(class_weight: Any, classes: Array, labels: Array, repeats: Array) ->
 def targets(labels: Array, n_classes: int, encoding: str) -> Array:
     if encoding == "ordinal":
         return labels[:, None] + 1.0
-    return (labels[:, None] == np.arange(n_classes)).astype(float)
+    return (labels == np.arange(n_classes)[:, None]).astype(float).T
 
 
 def scores(outputs: Array, n_classes: int, encoding: str) -> Array:
@@ -68,16 +68,15 @@ def softmax(logits: Array, axis: int) -> Array:
 def calibration_rows(labels: Array, weights: Array) -> tuple[Array, Array]:
     """An even sample of each class, weighted to stand for all of it. One temperature needs
     few rows, and each costs as much as several rows of the fit."""
-    n_classes = labels.max() + 1
-    quota = max(_CALIBRATION_ROWS // n_classes, _MIN_CALIBRATION_ROWS_PER_CLASS)
-    rows, row_weights = [], []
-    for label in range(n_classes):
-        members = np.flatnonzero((labels == label) & (weights > 0))
-        if len(members):
-            chosen = members[:: -(-len(members) // quota)]
-            rows.append(chosen)
-            row_weights.append(weights[chosen] * (weights[members].sum() / weights[chosen].sum()))
-    return np.concatenate(rows), np.concatenate(row_weights)
+    totals, rows = np.bincount(labels, weights), []
+    quota = max(_CALIBRATION_ROWS // len(totals), _MIN_CALIBRATION_ROWS_PER_CLASS)
+    counted = np.where(weights > 0, labels, -1)
+    for label in np.flatnonzero(totals):
+        members = np.flatnonzero(counted == label)
+        rows.append(members[:: -(-len(members) // quota)])
+    chosen = np.concatenate(rows)
+    sampled = np.bincount(labels[chosen], weights[chosen])
+    return chosen, weights[chosen] * totals[labels[chosen]] / sampled[labels[chosen]]
 
 
 def temperature(class_scores: Array, labels: Array, weights: Array) -> float:

@@ -49,7 +49,7 @@ def find_layout(lines: list[str], decimal: str | None, delimiter: str | None) ->
     start = _first_row(rows, kinds)
     above = [i for i in range(start) if rows[i]]
     names, header_lines = _header([rows[i] for i in above], usual_width, delimiter)
-    width = max(len(names), *(len(_all_cells(line, delimiter)) for line in lines[start:]))
+    width = max(len(names), *(len(all_cells(line, delimiter)) for line in lines[start:]))
     kinds += ["empty"] * (width - len(kinds))
     numbers = [c for row in rows[start:] for c, k in zip(row, kinds, strict=False) if k == "number"]
     return Layout(
@@ -62,7 +62,7 @@ def find_layout(lines: list[str], decimal: str | None, delimiter: str | None) ->
     )
 
 
-def _all_cells(line: str, delimiter: str) -> list[str]:
+def all_cells(line: str, delimiter: str) -> list[str]:
     return (
         split(line, delimiter)
         if delimiter == " "

@@ -9,7 +9,7 @@ from typing import Any
 from railfault._lazy import import_extra
 from railfault._typing import Array
 from railfault.io._files import ReadError
-from railfault.io._layout import MISSING, NUMBER, find_layout
+from railfault.io._layout import MISSING, NUMBER, all_cells, find_layout
 from railfault.io._text import Text, split
 
 _HEAD_LINES = 1000
@@ -36,6 +36,7 @@ class Table:
         if decimal not in (None, ".", ","):
             raise ReadError(f"decimal must be '.' or ','; got {decimal!r}")
         self._text = text
+        text.refuse_nul()
         with text.open() as file:
             head = list(islice(iter(lambda: file.readline(_MAX_LINE), ""), _HEAD_LINES))
         if max(map(len, head), default=0) == _MAX_LINE:
@@ -95,10 +96,19 @@ class Table:
 
         def parse(dtype: Any) -> Any:
             with self._text.open() as file:
+                above = "".join(file.readline() for _ in range(layout.start + 1))
+                # Given a path, pandas reads on several threads. But it counts the lines to skip
+                # in its own way where they have quotes or end in a bare CR.
+                by_path = (
+                    file.newlines in ("\n", "\r\n") and '"' not in above and not self._text.is_sheet
+                )
+                file.seek(0)
                 for _ in range(layout.start):
                     file.readline()
                 return pandas.read_csv(
-                    _WithoutNul(file),
+                    self._text.path.absolute() if by_path else file,
+                    skiprows=layout.start if by_path else 0,
+                    encoding=self._text.encoding,
                     sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
                     decimal=layout.decimal,
                     names=range(len(layout.names)),
@@ -111,17 +121,20 @@ class Table:
         try:
             return parse({i: object if text else float for i, text in enumerate(layout.is_text)})
         except pandas.errors.ParserError as error:
-            if long := re.search(r"line (\d+), saw (\d+)", str(error)):
-                line = layout.start + int(long[1])
-                raise ReadError(
-                    f"line {line} has {long[2]} cells, more than those above; mend it"
-                ) from None
+            if "saw" in str(error):
+                self._refuse_long_row()
             raise
         except ReadError:
             raise
         except ValueError:
             # As text, so that `numbers` can name the bad cell, if its column is wanted.
             return parse(object)
+
+    def _refuse_long_row(self) -> None:
+        with self._text.open() as file:
+            for number, line in islice(enumerate(file, 1), self._layout.start, None):
+                if len(all_cells(line, self._layout.delimiter)) > len(self.names):
+                    raise ReadError(f"line {number} has more cells than those above; mend it")
 
     def _refuse_cut_number(self, head: list[str]) -> None:
         """A last line with no ending, shorter than a fixed number format allows, was cut off."""
@@ -140,21 +153,3 @@ class Table:
                 raise ReadError(
                     f"its last line, {last_line[-40:]!r}, is truncated; mend or remove it"
                 )
-
-
-class _WithoutNul:
-    """Refuses the NUL bytes that a crashed logger leaves, where pandas would cut a number short."""
-
-    def __init__(self, file: Any) -> None:
-        self._file = file
-
-    def read(self, size: int = -1) -> str:
-        text = self._file.read(size)
-        if "\0" in text:
-            raise ReadError(
-                "it has NUL bytes, so it is damaged or is UTF-16; mend it or give its encoding"
-            )
-        return text
-
-    def __iter__(self) -> Any:
-        return iter(self._file)

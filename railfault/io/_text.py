@@ -42,6 +42,16 @@ class Text:
                 "its encoding, such as cp1252 or utf-16"
             ) from None
 
+    def refuse_nul(self) -> None:
+        """A crashed logger leaves NUL bytes, at which pandas would cut a number short."""
+        if self.is_sheet or re.search("16|32", self.encoding):
+            return
+        with open(self.path, "rb") as file:
+            if any(b"\0" in block for block in iter(lambda: file.read(2**18), b"")):
+                raise ReadError(
+                    "it has NUL bytes, so it is damaged or is UTF-16; mend it or give its encoding"
+                )
+
     @cached_property
     def _sheet_as_text(self) -> str:
         import_extra("python_calamine", "io")

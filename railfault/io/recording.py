@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from railfault._parallel import blocks
 from railfault._typing import Array
+from railfault._validation import all_finite
 from railfault.io._files import ReadError
 
 RATE_NAME = r"fs|sr|sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?)"
@@ -14,6 +16,7 @@ TIME_NAME = re.compile(
     r"t|x value|(?:elapsed |rel(?:ative)? |date ?)?time(?: ?stamps?)?|seconds|zeit|temps|tiempo"
 )
 _UNEVEN = 0.3  # steps; time stamps are often rounded
+_BLOCK = 2**14
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Variable:
 
 
 def refuse_gaps(values: Array, place: Callable[[int], str]) -> None:
-    if not (np.isfinite(values.min()) and np.isfinite(values.max())):
+    if not all_finite(values):
         where = place(int(np.isfinite(values).argmin()))
         raise ReadError(
             f"{where}: the value is empty, NaN or infinite; fill the gap or cut the record there"
@@ -49,18 +52,28 @@ def rate_from_times(times: Array, place: Callable[[int], str]) -> float:
     refuse_gaps(times, place)
     if len(times) < 2:
         raise ReadError("it has only one sample")
-    times = times.astype(float) - times[0]
-    step, steps = times[-1] / (len(times) - 1), np.diff(times)
-    drift = np.abs(times - np.arange(len(times)) * step)
-    if not step > 0 or max(steps.max() - step, step - steps.min(), drift.max()) > _UNEVEN * step:
+    times = times.astype(float, copy=False)
+    duration = times[-1] - times[0]
+    step = duration / (len(times) - 1)
+
+    def drift(rows: slice) -> Array:
+        return times[rows] - (times[0] + np.arange(rows.start, rows.stop) * step)
+
+    largest_drift = largest_jolt = 0.0
+    for block in blocks(len(times) - 1, _BLOCK):
+        off = drift(slice(block.start, block.stop + 1))
+        largest_drift = max(largest_drift, np.abs(off).max())
+        largest_jolt = max(largest_jolt, np.abs(np.diff(off)).max())
+    if not step > 0 or max(largest_jolt, largest_drift) > _UNEVEN * step:
+        steps, farthest = np.diff(times), np.abs(drift(slice(0, len(times)))).argmax()
         usual = np.median(steps)
         odd = np.abs(steps - usual) > _UNEVEN * usual
-        index = int(odd.argmax()) + 1 if odd.any() else max(int(drift.argmax()), 1)
+        index = int(odd.argmax()) + 1 if odd.any() else max(int(farthest), 1)
         raise ReadError(
             f"{place(index)}: sampling is uneven, with a step of {steps[index - 1]:g} against the "
             f"usual {usual:g}; split the record there, resample it, or export more digits"
         )
     # As many digits as the time stamps' own rounding supports.
-    rate, doubt = 1 / step, max(2 * drift.max() / times[-1], 1e-12)
+    rate, doubt = 1 / step, max(2 * largest_drift / duration, 1e-12)
     roundings = (float(f"{rate:.{digits}g}") for digits in range(3, 18))
     return next(rounded for rounded in roundings if abs(rounded - rate) <= doubt * rate)

@@ -6,11 +6,13 @@ from collections.abc import Callable
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from railfault._parallel import blocks
 from railfault._typing import Array
 from railfault.signal.decomposition import vmd
 
 MIN_POINTS_TO_DECOMPOSE = 16
 _WIDTHS = (3, 7, 15, 31, 63)
+_BLOCK = 2**14  # points that stay in the cache
 _AGREEMENT = 2.0  # standard errors
 
 
@@ -27,6 +29,15 @@ def denoised(curve: Array, noise: float) -> Array:
     This is the intersection-of-confidence-intervals rule. It averages hard where the curve is
     flat, and leaves a short defect its full height.
     """
+    estimate, reach = np.empty_like(curve), _WIDTHS[-1] // 2
+    for rows in blocks(len(curve), _BLOCK):
+        start = max(rows.start - reach, 0)
+        around = _denoised_block(curve[start : rows.stop + reach], noise)
+        estimate[rows] = around[rows.start - start : rows.stop - start]
+    return estimate
+
+
+def _denoised_block(curve: Array, noise: float) -> Array:
     estimate = curve.copy()
     low, high = curve - _AGREEMENT * noise, curve + _AGREEMENT * noise
     for width in _WIDTHS:
