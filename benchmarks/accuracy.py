@@ -216,6 +216,37 @@ def speed_ramp():
     return markdown(["balanced accuracy", "no rpm", "mean rpm", "rpm per sample"], rows)
 
 
+def verdicts():
+    """Recordings made of independent windows, some of them with one kind of fault."""
+    rng, called_healthy = np.random.default_rng(0), {}
+    for seed in SEEDS:
+        data = rf.datasets.make_bogie(rng=seed)
+        train, y = data.train, data.y[~data.train]
+        model = rf.BogieClassifier(data.fs, n_jobs=-1, random_state=seed)
+        model.fit(data.X[train], data.y[train], data.rpm[train])
+        windows = model.diagnose(data.X[~train], data.rpm[~train])
+        for length in (10, 30, 100):
+            for fault in ("normal", "tread", "misalignment", "runout"):
+                sound = rng.choice(np.flatnonzero(y == "normal"), (200, length * 4 // 5))
+                rest = rng.choice(np.flatnonzero(y == fault), (200, length // 5))
+                outcomes = [
+                    windows[rows].verdict().status == "healthy" for rows in np.hstack([sound, rest])
+                ]
+                called_healthy.setdefault(length, {}).setdefault(fault, []).extend(outcomes)
+    rows = [
+        [f"{n} windows", *(f"{np.mean(o):.0%}" for o in by.values())]
+        for n, by in called_healthy.items()
+    ]
+    header = [
+        "called healthy",
+        "no fault",
+        "tread in a fifth",
+        "misalignment in a fifth",
+        "runout in a fifth",
+    ]
+    return markdown(header, rows)
+
+
 def defect_errors(run, found):
     """False defects, and for each true one missed, how far it clears its limit in sensor σ."""
     true = rf.find_defects(
@@ -299,6 +330,7 @@ ON_REAL_DATA = {
 SIMULATED = {
     "Fault lines in white noise": white_noise,
     "A speed ramp within the window (simulated)": speed_ramp,
+    "Verdicts on recordings (simulated)": verdicts,
     "Catenary (simulated)": catenary,
 }
 

@@ -133,15 +133,28 @@ def test_standstill_and_strange_signals_are_not_healthy(bogie_model, healthy):
         ({"healthy": 18, "fault": 2}, ("fault", "flat")),
         ({"invalid": 16, "fault": 4}, ("fault", "flat")),
         ({"healthy": 17, "unfamiliar": 2, "fault": 1}, ("unfamiliar", None)),
+        ({"healthy": 17, "doubtful": 3}, ("healthy", "normal")),
+        ({"healthy": 16, "doubtful": 4}, ("fault", "flat")),
         ({"invalid": 3}, ("invalid", None)),
     ],
 )
 def test_verdict(statuses, expected):
     status = np.repeat(list(statuses), list(statuses.values()))
+    probability = np.where(status == "doubtful", 0.6, 0.99)
+    status[status == "doubtful"] = "fault"
     label = np.where(status == "fault", "flat", "normal").astype(object)
-    verdict = rf.Diagnosis(status, label, np.ones(len(status)), label).verdict()
+    verdict = rf.Diagnosis(status, label, probability, probability, label).verdict()
     assert (verdict.status, verdict.label) == expected
-    assert statuses.items() <= verdict.status_counts.items()
+    assert verdict.status_counts["healthy"] == statuses.get("healthy", 0)
+    assert sum(verdict.status_counts.values()) == verdict.n_windows == len(status)
+
+
+def test_a_fault_in_a_fifth_of_a_recording_is_reported(bogie_model, unseen):
+    X, y, rpm = unseen
+    normal, tread = np.flatnonzero(y == "normal")[:40], np.flatnonzero(y == "tread")[:8]
+    mixed = np.append(normal[:32], tread)
+    assert bogie_model.diagnose(X[normal], rpm[normal]).verdict().status == "healthy"
+    assert bogie_model.diagnose(X[mixed], rpm[mixed]).verdict().label == "tread"
 
 
 def test_a_recordings_last_samples_are_diagnosed(bogie_model, healthy):

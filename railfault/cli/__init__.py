@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from railfault.cli._arguments import build_parser
 
@@ -12,6 +13,8 @@ USER_ERRORS = (ValueError, TypeError, OSError, ImportError, MemoryError)
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 1 if anything could not be read or done."""
     args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has "‰"
     try:
         command = import_module(f"railfault.cli._{args.command.replace('-', '_')}")
         return import_module("railfault.cli._output").run(command.run, args)

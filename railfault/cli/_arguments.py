@@ -90,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
         type=float,
         default=0.1,
         metavar="SHARE",
-        help="healthy only if a smaller share of windows is not (default: 0.1)",
+        help="the share of clearly unhealthy windows that condemns a file (default: 0.1)",
     )
 
     analyze = command("analyze", "show one recording's modes, best band and envelope lines", signal)

@@ -20,7 +20,7 @@ _COLORS = ["#3d9a5f", "#c8372d", "#e5a52b", "#8a93a0"]
 
 def run(args: Namespace) -> Result:
     model = _inputs.model(args.model, BogieClassifier, "train").set_params(n_jobs=-1)
-    check.number(args.threshold, "--threshold", 1e-12, 1)
+    check.number(args.threshold, "--threshold", 1e-6, 0.5)
     if model.features_.needs_rpm and args.rpm is None:
         raise ValueError(f"{args.model} was trained with rpm; give the speed with --rpm")
     table = Table("files", ["file", "status", "label", "windows", *STATUSES, "classes", "note"], [])

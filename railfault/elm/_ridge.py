@@ -126,7 +126,7 @@ def _invert_lower(lower: Array) -> Array:
     """By halves, in matrix products: NumPy has no triangular solver, and SciPy's would bring
     a second BLAS thread pool to fight with NumPy's."""
     half = len(lower) // 2
-    if half <= 16:
+    if half <= 32:
         return np.linalg.inv(lower)
     inverse = np.zeros_like(lower)
     top = inverse[:half, :half] = _invert_lower(lower[:half, :half])

@@ -30,13 +30,14 @@ def table_variables(table: Table) -> list[Variable]:
         raise ReadError(f"{table.names[columns[0]]!r} makes it a spectrum; export the time record")
     times = [i for i in columns if TIME_NAME.fullmatch(titles[i][0])]
     # Blank rows at the end are padding. Others are only if a time column shows nothing missing.
-    n_rows = len(table.blank) - int(table.blank[::-1].argmin())
-    rows = np.flatnonzero(~table.blank) if times and table.blank.any() else slice(n_rows)
+    n_blank = np.count_nonzero(table.blank)
+    n_rows = len(table.blank) - (int(table.blank[::-1].argmin()) if n_blank else 0)
+    rows = np.flatnonzero(~table.blank) if times and n_blank else slice(n_rows)
 
     def place(column: int, index: int) -> str:
         return table.place(int(np.arange(n_rows)[rows][index]), column)
 
-    rates = [_stated_rate(table.notes, len(table.blank) - int(table.blank.sum()))]
+    rates = [_stated_rate(table.notes, len(table.blank) - int(n_blank))]
     for i in times:
         rates.append(_rate_of_column(table, i, titles[i][1], rows, partial(place, i)))
     channels = [i for i in columns if i not in times and table.has_numbers(i)]

@@ -55,20 +55,21 @@ def rate_from_times(times: Array, place: Callable[[int], str]) -> float:
     times = times.astype(float, copy=False)
     duration = times[-1] - times[0]
     step = duration / (len(times) - 1)
-
-    def drift(rows: slice) -> Array:
-        return times[rows] - (times[0] + np.arange(rows.start, rows.stop) * step)
-
+    ramp = np.arange(_BLOCK + 1) * step
     largest_drift = largest_jolt = 0.0
     for block in blocks(len(times) - 1, _BLOCK):
-        off = drift(slice(block.start, block.stop + 1))
-        largest_drift = max(largest_drift, np.abs(off).max())
-        largest_jolt = max(largest_jolt, np.abs(np.diff(off)).max())
+        stamps = times[block.start : block.stop + 1]
+        off, due = stamps - ramp[: len(stamps)], times[0] + block.start * step
+        low, high = off.min() - due, off.max() - due
+        largest_drift = max(largest_drift, -low, high)
+        if high - low > _UNEVEN * step:
+            largest_jolt = max(largest_jolt, np.abs(np.diff(off)).max())
     if not step > 0 or max(largest_jolt, largest_drift) > _UNEVEN * step:
-        steps, farthest = np.diff(times), np.abs(drift(slice(0, len(times)))).argmax()
+        steps = np.diff(times)
+        farthest = np.abs(np.cumsum(steps - step)).argmax()
         usual = np.median(steps)
         odd = np.abs(steps - usual) > _UNEVEN * usual
-        index = int(odd.argmax()) + 1 if odd.any() else max(int(farthest), 1)
+        index = int(odd.argmax() if odd.any() else farthest) + 1
         raise ReadError(
             f"{place(index)}: sampling is uneven, with a step of {steps[index - 1]:g} against the "
             f"usual {usual:g}; split the record there, resample it, or export more digits"

@@ -18,7 +18,7 @@ from railfault.pipelines._familiarity import PARTS, Region
 from railfault.pipelines._faulty_input import untrustworthy
 from railfault.pipelines._feature_groups import RPM_GROUPS
 from railfault.pipelines.bogie_features import BogieFeatures, is_turning
-from railfault.pipelines.diagnosis import FAULT, HEALTHY, INVALID, UNFAMILIAR, Diagnosis
+from railfault.pipelines.diagnosis import FAULT, HEALTHY, UNFAMILIAR, Diagnosis
 from railfault.pipelines.windows import make_windows
 
 _WINDOWS_AT_ONCE = 1024
@@ -197,13 +197,7 @@ class BogieClassifier(ClassifierMixin, BaseEstimator):
             self._objections(windows[rows], None if speeds is None else speeds[rows])
             for rows in features.blocks_of(len(windows))
         ]
-        count = len(windows)
-        result = Diagnosis(
-            np.full(count, INVALID, "U10"),
-            np.full(count, None),
-            np.zeros(count),
-            np.concatenate(reasons),
-        )
+        result = Diagnosis.invalid(np.concatenate(reasons))
         valid = np.flatnonzero(result.reason == "")
         if not len(valid):
             return result
@@ -224,6 +218,7 @@ class BogieClassifier(ClassifierMixin, BaseEstimator):
         )
         result.label[valid] = self.classes_[best].tolist()
         result.probability[valid] = probabilities[np.arange(len(best)), best]
+        result.fault_probability[valid] = 1 - probabilities[:, normal]
         return result
 
     def _probabilities(self, table: Array) -> Array:

@@ -11,6 +11,7 @@ from railfault import _validation as check
 from railfault._typing import Array
 
 HEALTHY, FAULT, UNFAMILIAR, INVALID = STATUSES = ("healthy", "fault", "unfamiliar", "invalid")
+_CLEAR = 0.8
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,31 @@ class Diagnosis:
     status : "healthy", "fault", "unfamiliar" (unlike the training windows) or "invalid"
     label : the likeliest class, which is only a guess if unfamiliar; None if invalid
     probability : that class's probability; 0 if invalid
+    fault_probability : that of all the faults together; 0 if invalid
     reason : why a window is invalid, or ""
     """
 
     status: Array
     label: Array
     probability: Array
+    fault_probability: Array
     reason: Array
+
+    @classmethod
+    def invalid(cls, reasons: Array) -> Self:
+        count = len(reasons)
+        return cls(
+            np.full(count, INVALID, "U10"),
+            np.full(count, None),
+            np.zeros(count),
+            np.zeros(count),
+            reasons,
+        )
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         if not parts:
-            return cls(np.empty(0, str), np.empty(0, object), np.empty(0), np.empty(0, object))
+            return cls.invalid(np.empty(0, object))
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def __len__(self) -> int:
@@ -61,17 +75,24 @@ class Diagnosis:
         return (self[i] for i in range(len(self)))
 
     def verdict(self, threshold: float = 0.1) -> Verdict:
-        """Healthy only if the share of other windows is under `threshold`.
+        """Healthy only if under `threshold` of the windows are clearly something else, and under
+        twice that share are anything else.
 
-        A majority vote would hide a fault that comes and goes.
+        A majority vote would hide a fault that comes and goes. The second share leaves room for
+        a model's false alarms, which as a rule are doubtful: under 80% likely to be faulty.
         """
-        enough = check.number(threshold, "threshold", 1e-12, 1) * len(self) - 1e-9
+        enough = check.number(threshold, "threshold", 1e-6, 0.5) * len(self) - 1e-9
         if not len(self):
             raise ValueError("there are no windows to judge; the recording is shorter than one")
         counts = {status: int(np.sum(self.status == status)) for status in STATUSES}
-        if len(self) - counts[HEALTHY] < enough and counts[HEALTHY]:
+        doubtful = np.sum((self.status == FAULT) & (self.fault_probability < _CLEAR))
+
+        def are_enough(count: int) -> bool:
+            return count - doubtful >= enough or count >= 2 * enough
+
+        if not are_enough(len(self) - counts[HEALTHY]):
             status = HEALTHY
-        elif counts[FAULT] >= enough and counts[FAULT]:
+        elif are_enough(counts[FAULT]):
             status = FAULT
         else:
             status = max((FAULT, UNFAMILIAR, INVALID), key=counts.__getitem__)
