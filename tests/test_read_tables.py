@@ -66,6 +66,7 @@ def test_any_mix_of_habits_reads_like_the_clean_file(write, dialect):
         ("Sample rate: 25.6 kHz\nacc\n1\n2\n", 25_600, [[1, 2]]),
         ("day,clock,x\n03.05.2026,10:00:01,4\n03.05.2026,10:00:01,5\n", None, [[4, 5]]),
         ("time （s）,x\ns,g\n0,4\n0.5,5\n", 2, [[4, 5]]),
+        ("# acc data\n1.5\n2.5\n", None, [[1.5, 2.5]]),
         ("t_ms;x\n0;4\n2;5\n4;6\n", 500, [[4, 5, 6]]),
         ("time,x\n0,4\n2,5\n4,6\n", None, [[4, 5, 6]]),
         ("time,x\n2026-01-01 10:00:00.00,4\n2026-01-01 10:00:00.25,5\n", 4, [[4, 5]]),
@@ -120,6 +121,16 @@ def test_fuzzed_tables_are_refused_or_keep_every_other_value(write):
             continue
         assert recording.data[-2:].shape == DATA.shape, text
         assert np.sum(~np.isclose(recording.data[-2:], DATA)) <= 2, text
+
+
+@pytest.mark.parametrize("unit", ["1", "(", " (", "1,", "1 ", "fs 1", " ", "-", '"'])
+def test_very_long_lines_do_not_hang(write, unit):
+    line = unit * (60_000 // len(unit)) + "x\n"
+    for text in (line + "1.5\n2.5\n", line + "a\n1.5\n2.5\n", "a\n1.5\n" + line):
+        try:
+            assert read_signal(write(text)).data.tolist() == [[1.5, 2.5]]
+        except ValueError as error:
+            assert "run.csv" in str(error)
 
 
 def test_faults_and_encodings_beyond_the_first_lines(write):

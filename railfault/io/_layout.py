@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from railfault.io._files import ReadError
 from railfault.io._text import split
 
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|#.*[!?A]|-+", re.IGNORECASE)
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|#n/a|#[a-z/0]+[!?]|-+", re.IGNORECASE)
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _UNIT = re.compile(
     r"[\[(].*[\])]|[mµμuk]?[smgvn]|dan|m/s.{0,3}|mm/[ms]|[%‰]|rpm|km/h|hz|-?", re.IGNORECASE
@@ -63,11 +64,10 @@ def find_layout(lines: list[str], decimal: str | None, delimiter: str | None) ->
 
 
 def all_cells(line: str, delimiter: str) -> list[str]:
-    return (
-        split(line, delimiter)
-        if delimiter == " "
-        else split(line.rstrip("\n") + delimiter + "end", delimiter)[:-1]
-    )
+    """With the empty ones at the end, as pandas counts them."""
+    if delimiter == " ":
+        return split(line, delimiter)
+    return split(line.rstrip("\n") + delimiter + "end", delimiter)[:-1]
 
 
 def _kind(cell: str) -> str:
@@ -106,59 +106,57 @@ def _delimiter(lines: list[str], sample: list[str], decimal: str | None) -> str:
 
 def _first_row(rows: list[list[str]], kinds: list[str]) -> int:
     """The first sound row, or a damaged one just above it, which must not pass for a header."""
-
-    def begins_like_data(row: list[str]) -> bool:
-        leading = [(_kind(c), k) for c, k in zip(row, kinds, strict=False) if c and k != "text"]
-        return bool(leading) and leading[0][0] != "text" and leading[0][1] == "number"
-
-    def is_sound(row: list[str]) -> bool:
-        found = [_kind(cell) for cell in row] + ["empty"] * len(kinds)
-        wanted = [have for have, want in zip(found, kinds, strict=False) if want == "number"]
-        return begins_like_data(row) and "text" not in wanted and "number" in wanted
-
-    start = next((i for i, row in enumerate(rows) if is_sound(row)), None)
+    start = next((i for i, row in enumerate(rows) if _is_sound(row, kinds)), None)
     if start is None:
         raise ReadError("it has no complete row of numbers")
     above = [i for i in range(start) if rows[i]]
-    while above:
-        row, higher = rows[above[-1]], rows[above[-2]] if len(above) > 1 else []
-        has_decimals = any(re.search(r"\d[.,]\d", cell) and not _WORD.search(cell) for cell in row)
-        under_header = len(higher) == len(row) == len(kinds) and all(
-            _kind(c) == "text" for c in higher
-        )
-        is_note = _WORD.search(row[0]) and (row[0][-1] in ":=" or not under_header)
-        if not (begins_like_data(row) and row[0].strip("-")) and (
-            is_note or not has_decimals or _WORD.search("".join(row[1:]))
-        ):
-            break
+    while above and _is_damaged(rows[above[-1]], rows[above[-2]] if above[1:] else [], kinds):
         start = above.pop()
     return start
 
 
+def _begins_like_data(row: list[str], kinds: list[str]) -> bool:
+    filled = ((cell, kind) for cell, kind in zip(row, kinds, strict=False) if cell)
+    cell, kind = next((pair for pair in filled if pair[1] != "text"), ("", "empty"))
+    return kind == "number" and _kind(cell) != "text"
+
+
+def _is_sound(row: list[str], kinds: list[str]) -> bool:
+    found = {_kind(cell) for cell, kind in zip(row, kinds, strict=False) if kind == "number"}
+    return _begins_like_data(row, kinds) and "number" in found and "text" not in found
+
+
+def _is_damaged(row: list[str], higher: list[str], kinds: list[str]) -> bool:
+    """Whether a line is a row gone wrong, rather than a header or a "key: value" note."""
+    if _begins_like_data(row, kinds) and row[0].strip("-"):
+        return True
+    has_decimals = any(re.search(r"\d[.,]\d", cell) and not _WORD.search(cell) for cell in row)
+    if not has_decimals or _WORD.search("".join(row[1:])):
+        return False
+    under_header = len(higher) == len(row) == len(kinds) and set(map(_kind, higher)) == {"text"}
+    return not _WORD.search(row[0]) or (under_header and row[0][-1] not in ":=")
+
+
 def _header(rows: list[list[str]], width: int, delimiter: str) -> tuple[list[str], int]:
     """Column names, with the units from a row below them, and the lines that they took."""
-    rows = [row for row in rows if not all(re.fullmatch(r"[-=_ ]*", cell) for cell in row)]
+    rows = [row for row in rows if "".join(row).strip("-=_ ")]
     if not rows:
         return [], 0
     if len(rows) > 1 and len(rows[-2]) >= width and all(map(_UNIT.fullmatch, rows[-1])):
-        units = [unit.strip("[]()-") for unit in rows[-1]] + [""] * len(rows[-2])
-        return [
-            f"{n} [{u}]" if u and not re.search(rf"\W{re.escape(u)}\W$", n) else n
-            for n, u in zip(rows[-2], units, strict=False)
-        ], 2
+        return list(map(_with_unit, rows[-2], chain(rows[-1], repeat("")))), 2
     names = [rows[-1][0].lstrip("#% "), *rows[-1][1:]]
-    if delimiter == " ":
-        names = (
-            re.findall(r"\S+(?: [\[(][^\])]*[\])])?", " ".join(names))
-            if len(names) > width
-            else names
-        )
+    if delimiter == " " and len(names) > width:
+        names = re.findall(r"\S+(?: [\[(][^\])]{0,40}[\])])?", " ".join(names))
     # A line of another width, or a "key: value" one, is a title.
     fits = len(names) == width if delimiter == " " else len(names) >= width
-    is_note = re.search(r"[:=]\s*[-+]?\d", " ".join(names)) and (
-        len(names) == 1 or NUMBER.match(names[-1])
-    )
+    has_value = re.search(r"[:=]\s*[-+]?\d", " ".join(names))
+    is_note = has_value and (len(names) == 1 or NUMBER.match(names[-1]))
     return (names, 1) if fits and not is_note else ([], 0)
+
+
+def _with_unit(name: str, cell: str) -> str:
+    unit = cell.strip("[]()-")
+    return name if not unit or re.search(rf"\W{re.escape(unit)}\W$", name) else f"{name} [{unit}]"
 
 
 def _decimal_mark(cells: list[str], delimiter: str) -> str:

@@ -14,13 +14,17 @@ from railfault.io._text import Text, split
 
 _HEAD_LINES = 1000
 _MAX_LINE = 2**16
+_MAX_COLUMNS = 4096
+_MAX_TITLE = 200  # bounds the patterns' backtracking
 # Digits with any grouping, sign or short unit, but not a date or a time of day.
 _MEANT_AS_NUMBER = re.compile(r"(?!\d+([-/.])\d\d?\1\d)[-+−(]?[.,]?\d[-+\d.,'’\seE)]*[^\s:]{0,5}")
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
     """From titles like "Height (mm)", "force [daN]", "time_s", "gradient / ‰" or "time in ms"."""
-    title = re.sub(r"^[xy]:\s*", "", unicodedata.normalize("NFKC", title).strip().lower())
+    title = re.sub(
+        r"^[xy]:\s*", "", unicodedata.normalize("NFKC", title[:_MAX_TITLE]).strip().lower()
+    )
     match = re.fullmatch(r"(.*?)\s*[\[(]\s*(.*?)\s*[\])]", title) or re.fullmatch(
         r"(.*?)(?:\s+in\s+|[\s_/,]+)(mm/m|[kcm]?m|[mµμun]?s|sec|min|[k]?n|dan|hz|[‰%]|per(?:mille|cent))",
         title,
@@ -43,6 +47,10 @@ class Table:
             raise ReadError(f"a line is over {_MAX_LINE} characters; put one sample on each line")
         self._layout = find_layout(head, decimal, "\t" if text.is_sheet else None)
         self.names, self.notes = self._layout.names, self._layout.notes
+        if len(self.names) > _MAX_COLUMNS:
+            raise ReadError(f"it has over {_MAX_COLUMNS} columns; put one sample on each line")
+        # Skipping spaces slows pandas by a quarter, and numbers parse without it.
+        self._is_spaced = any(" " in line for line in head[self._layout.start :])
         self._frame = self._parse()
         self.blank = self._frame[self._layout.is_text.index(False)].isna().to_numpy()
         if self.blank.any():
@@ -115,7 +123,7 @@ class Table:
                     dtype=dtype,
                     keep_default_na=False,
                     na_values=[""],
-                    skipinitialspace=True,
+                    skipinitialspace=self._is_spaced,
                 )
 
         try:

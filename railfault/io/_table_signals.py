@@ -90,7 +90,7 @@ def _stated_rate(notes: list[str], n_rows: int) -> float | None:
 
     def stated(key: str) -> tuple[float, str] | None:
         pattern = rf"(?<![a-z])(?:{key}){_STATED_VALUE}"
-        for match in filter(None, (re.search(pattern, line.lower()) for line in notes)):
+        for match in filter(None, (re.search(pattern, line[:200].lower()) for line in notes)):
             if MAYBE_THOUSANDS.fullmatch(match[2]) or not re.fullmatch(
                 r"\d+[.,]?[-+\de]*", match[2]
             ):

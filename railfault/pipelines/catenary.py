@@ -82,7 +82,8 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"X is too short: it needs {curves.MIN_POINTS_TO_DECOMPOSE} unbroken points"
             )
-        for name in np.compress(faults[whole].all(axis=0), QUANTITIES):
+        if (never_healthy := faults[whole].all(axis=0)).any():
+            name = QUANTITIES[never_healthy.argmax()]
             raise ValueError(f"y has no point with a healthy {name}; add some sound line")
         if not faults[whole].any():
             raise ValueError("y has only one class, 'F1'; without labelled faults use find_defects")
@@ -143,17 +144,17 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator):
         table = np.repeat(points[:, :, None], len(self.groups_) if self.kind_ == "full" else 1, 2)
         for q, curve in enumerate(points.T):
             for rows in runs(~np.isnan(curve), jumps):
-                piece = np.ascontiguousarray(curve[rows])
-                if self.kind_ == "full":
-                    for view in self._views_in_use(q):
-                        table[rows, q, view] = curves.VIEWS[self.groups_[view]](
-                            piece, self.noise_[q]
-                        )
-                elif self.kind_ == "paper" and len(piece) >= curves.MIN_POINTS_TO_DECOMPOSE:
-                    table[rows, q, 0] = vmd(piece, self.n_modes_[q]).modes[self.mode_indices_[q]]
-        if self.kind_ == "full":
-            table[:, _GRADIENT] = np.abs(table[:, _GRADIENT])
+                self._view(np.ascontiguousarray(curve[rows]), q, out=table[rows, q])
         return table
+
+    def _view(self, piece: Array, q: int, out: Array) -> None:
+        if self.kind_ == "full":
+            for view in self._views_in_use(q):
+                out[:, view] = curves.VIEWS[self.groups_[view]](piece, self.noise_[q])
+            if q == _GRADIENT:
+                np.abs(out, out=out)
+        elif self.kind_ == "paper" and len(piece) >= curves.MIN_POINTS_TO_DECOMPOSE:
+            out[:, 0] = vmd(piece, self.n_modes_[q]).modes[self.mode_indices_[q]]
 
     def _views_in_use(self, quantity: int) -> Iterable[int]:
         if self.limit_views_ is None or self.classifier_ is not None:
@@ -178,9 +179,8 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator):
 
     def _scaled(self, table: Array) -> Array:
         low, high = self.range_
-        return (2 * (table - low) / np.where(high > low, high - low, np.inf) - 1).reshape(
-            len(table), -1
-        )
+        scaled = 2 * (table - low) / np.where(high > low, high - low, np.inf) - 1
+        return scaled.reshape(len(table), -1)
 
     def _excess(self, table: Array) -> Array:
         """(points, 3): how far each curve is beyond its limits, negative within them."""
@@ -199,9 +199,9 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator):
             return (self._excess(table).clip(0) / np.maximum(self.noise_, 1e-300)) ** 2
 
     def _faults(self, table: Array) -> Array:
-        faults = (
-            self._excess(table) > 0 if self.kind_ == "full" else np.zeros(table.shape[:2], bool)
-        )
+        faults = np.zeros(table.shape[:2], bool)
+        if self.kind_ == "full":
+            faults |= self._excess(table) > 0
         if self.classifier_ is not None and (whole := ~np.isnan(table).any(axis=(1, 2))).any():
             faults[whole] |= faults_of(self.classifier_.predict(self._scaled(table[whole])))
         return faults
@@ -209,17 +209,13 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator):
 
 def _measured(X: ArrayLike, track: Track | None, spacing: float) -> tuple[Array, Array | None]:
     """A copy of the points, and where the run jumps. Only a run with positions may have gaps."""
-    points = (
-        check.finite_array(X, "X")
-        if track is None
-        else check.real_array(X, "X", masked_as_nan=True)
-    )
+    points = check.real_array(X, "X", masked_as_nan=track is not None)
     if points.ndim != 2 or points.shape[1] != len(QUANTITIES):
         raise ValueError(
             f"X must have shape (points, 3): height, force, gradient; got {points.shape}"
         )
     if track is None:
-        return points.astype(float), None
+        return check.finite_array(points, "X").astype(float), None
     if abs(track.spacing / spacing - 1) > _SPACING_TOLERANCE:
         raise ValueError(
             f"position steps by {track.spacing:g} m, but the model's spacing is {spacing:g} m; "

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import _validation as check
+from railfault._parallel import blocks
 from railfault._typing import Array
 from railfault.pipelines.bogie import BogieClassifier
 from railfault.pipelines.diagnosis import Diagnosis
@@ -27,9 +28,8 @@ class BogieStream:
         self.hop = self.window if hop is None else check.integer(hop, "hop", 1, 2**62)
         self.n_windows = 0
         self._has_rpm: bool | None = True if model.features_.needs_rpm else None
-        # The channels and then the rpm. A negative fill counts samples to skip before a window.
-        self._buffer = np.empty((self.n_channels + 1, self.window))
-        self._fill = 0
+        self._pending: list[Array] = []  # each (channels + 1, n), with the rpm last
+        self._n_pending = self._n_to_skip = 0
 
     def push(self, samples: ArrayLike, rpm: ArrayLike | None = None) -> Diagnosis:
         """Add samples (n,) or (channels, n), and return the windows that they complete.
@@ -38,44 +38,39 @@ class BogieStream:
         """
         if np.size(samples) == 0:
             return Diagnosis.concatenate([])
+        chunk, speeds = self._checked(samples, rpm)
+        self._has_rpm, found = rpm is not None, []
+        for piece in blocks(len(speeds), _PIECE_SAMPLES):
+            self._hold(np.vstack([chunk[:, piece], speeds[piece]], dtype=float))
+            if self._n_pending >= self.window:
+                found.append(self._diagnose_pending())
+        return Diagnosis.concatenate(found)
+
+    def _checked(self, samples: ArrayLike, rpm: ArrayLike | None) -> tuple[Array, Array]:
         chunk = np.atleast_2d(check.real_array(samples, "samples", masked_as_nan=True))
-        if chunk.shape[:-1] != (self.n_channels,):
-            raise ValueError(
-                f"samples must have shape ({self.n_channels}, n); got {np.shape(samples)}"
-            )
-        if self._has_rpm not in (None, rpm is not None):
-            raise ValueError(
-                "give rpm with every chunk, or, if the model was trained without, with none"
-            )
         speeds = check.real_array(0 if rpm is None else rpm, "rpm", masked_as_nan=True)
+        if chunk.shape[:-1] != (self.n_channels,):
+            raise ValueError(f"samples must have shape ({self.n_channels}, n); got {chunk.shape}")
         if speeds.shape not in ((), chunk.shape[1:]):
-            raise ValueError(
-                f"rpm must be a number, or have shape {chunk.shape[1:]}; got {speeds.shape}"
-            )
-        speeds = np.broadcast_to(speeds, chunk.shape[1])
+            raise ValueError(f"rpm must be one number or {chunk.shape[1]}; got {speeds.shape}")
+        if self._has_rpm not in (None, rpm is not None):
+            raise ValueError("give rpm with every chunk or, if the model needs none, with no chunk")
+        return chunk, np.broadcast_to(speeds, chunk.shape[1])
 
-        kept, fill, found = self._buffer[:, : max(self._fill, 0)], self._fill, []
-        if fill >= 0 and fill + chunk.shape[1] < self.window:
-            self._buffer[:, fill : fill + chunk.shape[1]] = np.vstack([chunk, speeds])
-            fill += chunk.shape[1]
-        else:
-            for start in range(0, chunk.shape[1], _PIECE_SAMPLES):
-                piece = np.vstack(
-                    [part[..., start : start + _PIECE_SAMPLES] for part in (chunk, speeds)]
-                )
-                kept, fill = np.hstack([kept, piece[:, max(-fill, 0) :]]), fill + piece.shape[1]
-                if fill >= self.window:
-                    found.append(self._diagnose(kept, rpm is not None))
-                    kept, fill = (
-                        kept[:, len(found[-1]) * self.hop :],
-                        fill - len(found[-1]) * self.hop,
-                    )
-            self._buffer[:, : kept.shape[1]] = kept
-        result = Diagnosis.concatenate(found)
-        self._fill, self._has_rpm = fill, rpm is not None
-        self.n_windows += len(result)
-        return result
+    def _hold(self, piece: Array) -> None:
+        kept = piece[:, self._n_to_skip :]
+        self._n_to_skip -= piece.shape[1] - kept.shape[1]
+        if kept.size:
+            self._pending.append(kept)
+            self._n_pending += kept.shape[1]
 
-    def _diagnose(self, samples: Array, has_rpm: bool) -> Diagnosis:
+    def _diagnose_pending(self) -> Diagnosis:
+        samples = np.hstack(self._pending)
         windows = cut(samples, self.window, self.hop)
-        return self.model.diagnose(windows[:, :-1], windows[:, -1] if has_rpm else None)
+        diagnosis = self.model.diagnose(windows[:, :-1], windows[:, -1] if self._has_rpm else None)
+        next_start = len(windows) * self.hop
+        self._pending = [samples[:, next_start:].copy()]
+        self._n_pending = self._pending[0].shape[1]
+        self._n_to_skip = max(next_start - samples.shape[1], 0)
+        self.n_windows += len(windows)
+        return diagnosis
