@@ -5,7 +5,7 @@ from typing import Any
 
 from railfault import io
 from railfault._typing import Array, PathLike
-from railfault.io.signals import RATE_TOLERANCE
+from railfault.io.recording import RATE_TOLERANCE
 
 
 def recording(

@@ -11,6 +11,7 @@ from railfault.cli._output import progress, refuse_overwriting
 from railfault.cli._result import Result
 from railfault.pipelines import BogieClassifier, Windows, cross_validate_groups, make_windows
 from railfault.pipelines._familiarity import PARTS
+from railfault.pipelines._faulty_input import unusable
 
 
 def run(args: Namespace) -> Result:
@@ -71,8 +72,7 @@ def _windows(entries: "list[io.ManifestEntry]", args: Namespace) -> tuple[Window
             raise ValueError(
                 f"{entry.file}: it has {data.shape[1]} samples; shorten --window from {window}"
             )
-        own = make_windows(data, window).X
-        for index, channel in np.argwhere(own.min(axis=2) == own.max(axis=2)):
+        for index, channel in np.argwhere(unusable(make_windows(data, window).X) != ""):
             raise ValueError(
                 f"{entry.file}: {channels[channel]!r} is constant from sample {index * window}; "
                 "cut that out, or choose other channels with --channel"

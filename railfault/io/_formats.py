@@ -12,7 +12,14 @@ import numpy as np
 from railfault._lazy import import_extra
 from railfault._typing import Array
 from railfault.io._files import ReadError
-from railfault.io.recording import RATE_NAME, TIME_NAME, Variable, rate_from_times
+from railfault.io.recording import (
+    RATE_NAME,
+    TIME_NAME,
+    Variable,
+    rate_from_times,
+    rates_disagree,
+    sample_of,
+)
 
 _MAX_DEPTH = 16
 _UFF_TIME_RESPONSE, _UFF_TIME_AXIS, _UFF_FREQUENCY_AXIS = 1, 17, 18
@@ -80,13 +87,11 @@ def _named_arrays(arrays: dict[str, Array], sole: bool = False) -> list[Variable
         while parent and parent not in clocks:
             parent = parent.rpartition(".")[0]
         rates = [
-            rate_from_times(arrays[c], partial("{!r}, sample {}".format, c))
-            if arrays[c].ndim
-            else float(arrays[c])
+            rate_from_times(arrays[c], sample_of(c)) if arrays[c].ndim else float(arrays[c])
             for c in clocks.get(parent, [])
             if arrays[c].shape in ((), array.shape[-1:])
         ]
-        if rates and max(rates) > 1.001 * min(rates):
+        if rates_disagree(rates):
             raise ReadError(f"{clocks[parent]} give different sample rates, {rates} Hz; remove one")
         return array, rates[0] if rates else None
 
@@ -133,7 +138,7 @@ def _tdms_channel(channel: Any, clock: Any) -> tuple[Array, float | None]:
     ):
         raise ReadError(f"{channel.name!r} is a spectrum; export the time record")
     if clock is not None and len(clock) == len(channel):
-        return channel[:], rate_from_times(clock[:], partial("{!r}, sample {}".format, clock.name))
+        return channel[:], rate_from_times(clock[:], sample_of(clock.name))
     # LabVIEW writes a step of 1 for a waveform that has no timing.
     step = properties.get("wf_increment", 1)
     return channel[:], None if step in (0, 1) else 1 / step
@@ -171,7 +176,7 @@ def _uff_record(record: dict[str, Any]) -> tuple[Array, float | None]:
     data = data[: record["num_pts"]]
     if record["abscissa_spacing"]:
         return data, 1 / record["abscissa_inc"]
-    return data, rate_from_times(record["x"][: len(data)], partial("{!r}, sample {}".format, name))
+    return data, rate_from_times(record["x"][: len(data)], sample_of(name))
 
 
 def _ready(name: str, samples: Array, rate: float) -> Variable:

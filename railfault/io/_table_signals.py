@@ -10,7 +10,14 @@ from railfault._typing import Array
 from railfault.io._files import ReadError
 from railfault.io._layout import MAYBE_THOUSANDS
 from railfault.io._table import Table, name_and_unit
-from railfault.io.recording import RATE_NAME, TIME_NAME, Variable, rate_from_times, refuse_gaps
+from railfault.io.recording import (
+    RATE_NAME,
+    TIME_NAME,
+    Variable,
+    rate_from_times,
+    rates_disagree,
+    refuse_gaps,
+)
 
 _PER_SECOND = {"s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1, "min": 1 / 60, "ms": 1e3}
 _PER_SECOND |= {"us": 1e6, "µs": 1e6, "μs": 1e6, "ns": 1e9}
@@ -52,7 +59,7 @@ def table_variables(table: Table) -> list[Variable]:
         if i not in columns and name not in ("", "x value", "comment")
     ]
     known = [rate for rate in rates if rate is not None]
-    if known and max(known) > 1.001 * min(known):
+    if rates_disagree(known):
         raise ReadError(f"its header and time column give different rates, {known} Hz; mend one")
 
     def load(column: int) -> tuple[Array, float | None]:

@@ -15,6 +15,7 @@ RATE_NAME = r"fs|sr|sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?)"
 TIME_NAME = re.compile(
     r"t|x value|(?:elapsed |rel(?:ative)? |date ?)?time(?: ?stamps?)?|seconds|zeit|temps|tiempo"
 )
+RATE_TOLERANCE = 1e-3
 _UNEVEN = 0.3  # steps; time stamps are often rounded
 _BLOCK = 2**14
 
@@ -37,6 +38,15 @@ class Variable:
 
     name: str
     load: Callable[[], tuple[Array, float | None]]
+
+
+def sample_of(name: str) -> Callable[[int], str]:
+    """Names a place in an array, where a table would name a line."""
+    return lambda index: f"{name!r}, sample {index}"
+
+
+def rates_disagree(rates: list[float]) -> bool:
+    return bool(rates) and max(rates) > (1 + RATE_TOLERANCE) * min(rates)
 
 
 def refuse_gaps(values: Array, place: Callable[[int], str]) -> None:

@@ -15,9 +15,8 @@ from railfault.io._files import ReadError, reading
 from railfault.io._table import Table, name_and_unit
 from railfault.io._table_signals import table_variables
 from railfault.io._text import SHEET_SUFFIXES, TEXT_SUFFIXES, Text
-from railfault.io.recording import Recording, Variable, refuse_gaps
+from railfault.io.recording import RATE_TOLERANCE, Recording, Variable, refuse_gaps, sample_of
 
-RATE_TOLERANCE = 1e-3
 # In these, several variables are not known to be channels of one recording.
 _WORKSPACES = (".mat", ".npz", ".npy")
 
@@ -142,7 +141,7 @@ def _assemble(variables: list[Variable], fs: float | None, mmap: bool) -> Record
         parts.append(np.atleast_2d(samples))
         for i, row in enumerate(parts[-1]):
             names.append(f"{variable.name}[{i}]" if samples.ndim > 1 else variable.name)
-            refuse_gaps(row, partial("{!r}, sample {}".format, names[-1]))
+            refuse_gaps(row, sample_of(names[-1]))
     data = parts[0] if len(parts) == 1 else np.concatenate(parts)
     if not mmap:
         data = np.require(check.as_float(data), requirements="W")

@@ -110,11 +110,12 @@ class BogieClassifier(ClassifierMixin, BaseEstimator):
                 f"normal_label={self.normal_label!r} is not among the classes "
                 f"{self.classes_.tolist()}; set it to the healthy one"
             )
-        if self.regions_[self.classes_.tolist().index(self.normal_label)] is None:
+        normal = self.classes_.tolist().index(self.normal_label)
+        if self.regions_[normal] is None:
             raise ValueError(f"diagnose needs at least {PARTS} normal windows in training")
         windows, speeds = features.validate(X, rpm, masked_as_nan=True)
         parts = [
-            self._diagnose(features, windows[rows], None if speeds is None else speeds[rows])
+            self._diagnose(windows[rows], None if speeds is None else speeds[rows], normal)
             for rows in blocks(len(windows), _WINDOWS_AT_ONCE)
         ]
         return Diagnosis.concatenate(parts)
@@ -192,18 +193,17 @@ class BogieClassifier(ClassifierMixin, BaseEstimator):
         for rows in blocks(len(windows), _WINDOWS_AT_ONCE):
             yield features.extract(windows, speeds, np.arange(rows.start, rows.stop))
 
-    def _diagnose(self, features: BogieFeatures, windows: Array, speeds: Array | None) -> Diagnosis:
+    def _diagnose(self, windows: Array, speeds: Array | None, normal: int) -> Diagnosis:
         reasons = [
             self._objections(windows[rows], None if speeds is None else speeds[rows])
-            for rows in features.blocks_of(len(windows))
+            for rows in self.features_.blocks_of(len(windows))
         ]
         result = Diagnosis.invalid(np.concatenate(reasons))
         valid = np.flatnonzero(result.reason == "")
         if not len(valid):
             return result
-        table = features.extract(windows, speeds, valid)
+        table = self.features_.extract(windows, speeds, valid)
         probabilities = self._probabilities(table)
-        normal = self.classes_.tolist().index(self.normal_label)
         seems_normal = probabilities[:, normal] > 0.5
         likeliest_fault = np.where(self.classes_ == self.normal_label, -1, probabilities).argmax(
             axis=1

@@ -126,14 +126,14 @@ def _envelope(rows: Array, fs: float, band: Band | None) -> Array:
     return np.abs(scipy.fft.ifft(spectrum, n))
 
 
-def hann(n: int, dtype: np.dtype) -> Array:
+def _hann(n: int, dtype: np.dtype) -> Array:
     """The periodic Hann window, scaled to a mean of 1."""
     return 1 - np.cos(np.arange(n, dtype=dtype) * (2 * np.pi / n))
 
 
 def _amplitudes(rows: Array, scale: Array, like: Array) -> Array:
     n = rows.shape[-1]
-    window = hann(n, rows.dtype)
+    window = _hann(n, rows.dtype)
     windowed = rows * window
     windowed -= windowed.mean(axis=1, keepdims=True) * window
     amplitudes = np.abs(scipy.fft.rfft(windowed, norm="forward"))
