@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import railfault as rf
-from railfault.pipelines.defects import QUANTITIES, states_of
+from railfault.pipelines.catenary.states import CURVES, states_of
 
 SEEDS = range(3)
 
@@ -249,9 +249,7 @@ def verdicts():
 
 def defect_errors(run, found):
     """False defects, and for each true one missed, how far it clears its limit in sensor σ."""
-    true = rf.find_defects(
-        run.position, run.limits, **dict(zip(QUANTITIES, run.clean.T, strict=True))
-    )
+    true = rf.find_defects(run.position, run.limits, **dict(zip(CURVES, run.clean.T, strict=True)))
 
     def meets(defect, others):
         return any(
@@ -264,8 +262,7 @@ def defect_errors(run, found):
     def clearance(defect):
         low, high = run.limits.range_of(defect.quantity)
         return (
-            max(low - defect.worst, defect.worst - high)
-            / run.noise[QUANTITIES.index(defect.quantity)]
+            max(low - defect.worst, defect.worst - high) / run.noise[CURVES.index(defect.quantity)]
         )
 
     return (
@@ -288,7 +285,7 @@ def catenary():
             if length == 0:
                 states = states_of(run.limits.exceeded(run.X))
                 found = rf.find_defects(
-                    run.position, run.limits, **dict(zip(QUANTITIES, run.X.T, strict=True))
+                    run.position, run.limits, **dict(zip(CURVES, run.X.T, strict=True))
                 )
             else:
                 known = rf.datasets.make_catenary(length, rng=seed)

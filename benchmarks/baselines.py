@@ -23,7 +23,9 @@ def plain_statistics(X, with_rms):
         abs(x).mean(-1),
     ]
     columns += [np.log(band.sum(-1)) for band in np.array_split(power, 16, -1)]
-    return np.column_stack(columns + [X.std(axis=-1)] * with_rms)
+    if with_rms:
+        columns.append(X.std(axis=-1))
+    return np.column_stack(columns)
 
 
 def forest(seed, with_rms):

@@ -10,7 +10,7 @@ from reporting import markdown
 from sklearn.metrics import mean_squared_error, r2_score
 
 import railfault as rf
-from railfault.pipelines.defects import QUANTITIES, states_of
+from railfault.pipelines.catenary.states import CURVES, states_of
 
 RUNS, EVALUATIONS = 10, 3030
 # Mean seconds in its Table 6, and accuracy as its text gives it.
@@ -213,7 +213,7 @@ def tables_3_and_4():
         return ", ".join(f"{value:.2g}" if value < 0.001 else f"{value:.3f}" for value in values)
 
     centers, correlations = [], []
-    for name, curve in zip(QUANTITIES, rf.datasets.make_catenary(rng=0).X.T, strict=True):
+    for name, curve in zip(CURVES, rf.datasets.make_catenary(rng=0).X.T, strict=True):
         selection, published = rf.select_n_modes(curve, max_modes=7), PUBLISHED_CORRELATIONS[name]
         for (count, row), top in zip(
             selection.center_frequencies.items(), PUBLISHED_TOP_CENTERS[name], strict=True

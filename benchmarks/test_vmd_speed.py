@@ -67,7 +67,7 @@ SWEEP = {
 
 @pytest.mark.parametrize("contender", ["railfault", "modewise"])
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (SWEEP[n][0] > 1e5)) for n in SWEEP]
+    "name", [pytest.param(n, marks=pytest.mark.slow if SWEEP[n][0] > 1e5 else ()) for n in SWEEP]
 )
 def test_vmd_sweep(race, peer, name, contender):
     n, n_modes, iterations, tau = SWEEP[name]

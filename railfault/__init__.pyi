@@ -17,6 +17,7 @@ from .elm import WELMClassifier as WELMClassifier
 from .elm import WSaEELMClassifier as WSaEELMClassifier
 from .io import load as load
 from .io import save as save
+from .pipelines import Analysis as Analysis
 from .pipelines import BogieClassifier as BogieClassifier
 from .pipelines import BogieFeatures as BogieFeatures
 from .pipelines import BogieStream as BogieStream
@@ -25,8 +26,11 @@ from .pipelines import CatenaryLimits as CatenaryLimits
 from .pipelines import CrossValidation as CrossValidation
 from .pipelines import Defect as Defect
 from .pipelines import Diagnosis as Diagnosis
+from .pipelines import Measurements as Measurements
 from .pipelines import Verdict as Verdict
+from .pipelines import WindowDiagnosis as WindowDiagnosis
 from .pipelines import Windows as Windows
+from .pipelines import analyze as analyze
 from .pipelines import cross_validate_groups as cross_validate_groups
 from .pipelines import find_defects as find_defects
 from .pipelines import make_windows as make_windows

@@ -11,7 +11,8 @@ _FARTHEST = 1e100
 
 def mean_and_spread(X: Array, weights: Array) -> tuple[Array, Array]:
     """Weighted mean and standard deviation; the spread of a constant column is infinite."""
-    shares, origin = weights / weights.sum(), X[weights.argmax()].astype(float)
+    shares = weights / weights.sum()
+    origin = X[weights.argmax()].astype(float)
     parts = blocks(len(X), _BLOCK_VALUES // X.shape[1])
     sizes, means, squares = np.empty((3, len(parts), X.shape[1]))
     for i, rows in enumerate(parts):
@@ -19,7 +20,8 @@ def mean_and_spread(X: Array, weights: Array) -> tuple[Array, Array]:
         offsets = np.subtract(X[rows].T, origin[:, None], order="C")
         sizes[i] = np.maximum(np.abs(offsets).max(axis=1), 1e-307)
         offsets *= 1 / sizes[i, :, None]
-        means[i], squares[i] = offsets @ shares[rows], (offsets * offsets) @ shares[rows]
+        means[i] = offsets @ shares[rows]
+        squares[i] = (offsets * offsets) @ shares[rows]
     size = sizes.max(axis=0)
     mean = (means * (sizes / size)).sum(axis=0)
     variance = (squares * (sizes / size) ** 2).sum(axis=0) - mean**2

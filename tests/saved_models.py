@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import railfault as rf
-from railfault.io.models import VERSION
+from railfault.io.models.migrations import VERSION
 
 FOLDER = Path(__file__).parent / "saved"
 
@@ -28,6 +29,14 @@ CURVES[100:150, 1] += 150
 STATES = np.where(CURVES[:, 1] > 200, "F3", "F1")
 
 
+def long_windows(n):
+    """Twelve windows of coloured noise and a tone; every other one also rings with impacts."""
+    noise, time = scatter(12, n + 1), np.arange(n)
+    ringing = 4 * np.exp(-(time % 311) / 25) * np.sin(1.3 * time)
+    hum = 0.3 * np.sin(0.071 * time)
+    return noise[:, 1:] + 0.8 * noise[:, :-1] + hum + np.outer(np.arange(12) % 2, ringing)
+
+
 def fitted():
     small, short = {"n_hidden": 6, "random_state": 0}, {"population_size": 6, "max_iter": 2}
     models = {"ELMRegressor": rf.ELMRegressor(**small).fit(TABLE, TABLE[:, :2])}
@@ -44,6 +53,13 @@ def fitted():
             features=features, classifier=None if features == "full" else last
         )
         models[f"catenary-{features}"] = model.fit(CURVES, STATES)
+    models["catenary-guarded"] = rf.CatenaryClassifier(classifier=last).fit(CURVES, STATES)
+    sparse = rf.SparseWELMClassifier(**small)
+    models["bogie-long"] = rf.BogieClassifier(20_000, classifier=sparse).fit(
+        long_windows(16_384), WINDOW_LABELS
+    )
+    named = make_pipeline(rf.BogieFeatures(1000, n_modes=2), clone(last))
+    models["pipeline-named"] = named.set_output(transform="pandas").fit(WINDOWS, WINDOW_LABELS)
     models["features"] = rf.BogieFeatures(1000, n_modes=2).fit(WINDOWS, rpm=RPM)
     models["pipeline"] = make_pipeline(rf.BogieFeatures(1000, n_modes=2), last).fit(
         WINDOWS, WINDOW_LABELS
@@ -55,12 +71,16 @@ def outputs(name, model):
     """For "features", this pins every feature group's numbers."""
     if name == "features":
         return model.transform(WINDOWS[:2], RPM[:2])
+    if name == "bogie-long":
+        return model.predict_proba(long_windows(16_384))
     if name.startswith("bogie"):
         diagnosis = model.diagnose(WINDOWS, RPM)
         return np.append(diagnosis.probability, diagnosis.status == "healthy")
     if name.startswith("catenary"):
         defects = model.defects(CURVES, np.arange(300) / 4)
         return np.array([[d.start, d.end, d.worst] for d in defects])
+    if name == "pipeline-named":
+        return model.set_output(transform="pandas").predict_proba(WINDOWS)
     if name == "pipeline":
         return model.predict_proba(WINDOWS)
     return model.predict(TABLE[:5]) if name == "ELMRegressor" else model.predict_proba(TABLE[:5])

@@ -62,7 +62,7 @@ def test_rpm_per_sample_undoes_a_speed_ramp():
     t = np.arange(10_000) / 10_000
     x = np.sin(2 * np.pi * 7 * (3 * t + t**2))[None] + np.random.default_rng(0).normal(size=10_000)
     features = rf.BogieFeatures(10_000).fit(x, rpm=240)
-    seventh = list(features.get_feature_names_out()).index("orders_channel0_6")
+    seventh = list(features.get_feature_names_out()).index("channel0_order7_line")
     followed = features.transform(x, 60 * (3 + 2 * t)[None])[0, seventh]
     assert followed > features.transform(x, 240)[0, seventh] + 2
 
@@ -229,3 +229,64 @@ def test_a_refused_chunk_leaves_the_stream_as_it_was(bogie_model, healthy):
     with pytest.raises(ValueError, match="rpm"):
         stream.push(x[6000:])
     assert list(stream.push(x[6000:], rpm).status) == ["healthy"]
+
+
+class AlwaysNormal(rf.BogieClassifier):
+    def predict(self, X, rpm=None):
+        assert X.shape[-1] == 10_000
+        return np.full(len(X), "normal")
+
+
+def test_cross_validation_asks_the_model_itself(unseen):
+    X, y, rpm = unseen
+    result = rf.cross_validate_groups(AlwaysNormal(10_000), X, y, rpm > np.median(rpm), rpm=rpm)
+    assert result.balanced_accuracy == pytest.approx(1 / 3)
+
+
+def test_using_a_model_leaves_it_as_it_was(bogie_model, unseen):
+    X, _, rpm = unseen
+    model = pickle.loads(pickle.dumps(bogie_model)).set_params(n_jobs=2)
+    before = pickle.dumps(model)
+    model.predict(X, rpm)
+    model.diagnose(X, rpm)
+    assert pickle.dumps(model) == before
+
+
+def test_one_window_of_a_diagnosis_has_no_length(bogie_model, healthy):
+    diagnosis = bogie_model.diagnose([healthy[0]] * 3, healthy[1])
+    assert (len(diagnosis[1:]), diagnosis[0].status) == (2, "healthy")
+    with pytest.raises(TypeError):
+        len(diagnosis[0])
+
+
+@pytest.mark.parametrize("speed", [1, 1.6], ids=["known speed", "unseen speed"])
+def test_a_changed_spectrum_is_unfamiliar_at_any_speed(bogie_model, unseen, speed):
+    X, y, rpm = unseen
+    whine = 0.5 * X.std(axis=1, keepdims=True) * np.sin(2.2 * np.arange(10_000))
+    normal = y == "normal"
+    assert "healthy" in bogie_model.diagnose(X[normal], speed * rpm[normal]).status
+    assert "healthy" not in bogie_model.diagnose((X + whine)[normal], speed * rpm[normal]).status
+
+
+def test_feature_names_say_what_they_measure():
+    x = np.random.default_rng(0).normal(size=(1, 2, 10_000))
+    x[0, 1, ::1000] = 30
+    features = rf.BogieFeatures(10_000).fit(x, rpm=600)
+    named = dict(zip(features.get_feature_names_out(), features.transform(x, 600)[0], strict=True))
+    assert len(named) == sum(features.group_sizes_)
+    assert np.exp(named["channel0_kurtosis"]) == pytest.approx(3, abs=0.2)
+    assert named["max_kurtosis"] == named["channel1_kurtosis"] > named["min_kurtosis"] + 2
+
+
+@pytest.mark.parametrize("rpm", [[600, 600], np.full((1, 3), 600)])
+def test_every_entry_refuses_a_misshapen_rpm_alike(bogie_model, healthy, rpm):
+    x = healthy[0]
+    for call in [
+        lambda: rf.order_spectrum(x, 10_000, rpm),
+        lambda: rf.make_windows(x, 5000, rpm=rpm),
+        lambda: bogie_model.diagnose([x], rpm),
+        lambda: bogie_model.diagnose_recording(x, rpm),
+        lambda: rf.BogieStream(bogie_model).push(x, rpm),
+    ]:
+        with pytest.raises(ValueError, match="must be one number, or have"):
+            call()

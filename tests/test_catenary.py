@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.dummy import DummyClassifier
 
 import railfault as rf
 from railfault import CatenaryLimits, Defect, find_defects
-from railfault.pipelines.defects import faults_of
+from railfault.pipelines.catenary.states import faults_of
+from railfault.pipelines.catenary.views import SCALES, noise_of
 
 FORCE = CatenaryLimits(force=(40, 200))
 
@@ -122,3 +124,46 @@ def test_gradient_between_supports_ignores_noise_and_sag():
     (defect,) = find_defects(position, limits, height=height, supports=[0, 50, 100, 150])
     assert (defect.start, defect.end) == (50, 99.75)
     assert defect.worst == pytest.approx(-4, abs=0.3)
+
+
+def test_each_view_keeps_the_level_and_the_smooth_ones_shed_noise():
+    level = 5300 + 40 * np.sin(np.arange(4000) / 300)
+    curve = level + 3 * np.random.default_rng(0).normal(size=4000)
+    errors = {name: np.std(view(curve, 3.0) - level) for name, view in SCALES.items()}
+    assert errors["raw"] == pytest.approx(3, rel=0.05)
+    assert errors["denoised"] < 1.2 and errors["lowest_mode"] < 1.2
+    assert all(abs(np.mean(view(curve, 3.0) - level)) < 0.2 for view in SCALES.values())
+    assert noise_of(curve) == pytest.approx(3, rel=0.05)
+
+
+@pytest.mark.parametrize("features", ["full", "paper", "raw"])
+def test_the_users_classifier_decides(sound, features):
+    X, _ = sound
+    y = np.where(np.arange(2000) < 50, "F4", "F1")
+    always = DummyClassifier(strategy="constant", constant="F4")
+    model = rf.CatenaryClassifier(features=features, classifier=always).fit(X, y)
+    assert set(model.predict(X)) == {"F4"}
+    assert isinstance(model.classifier_, DummyClassifier) and not hasattr(always, "classes_")
+
+
+def test_a_stretch_that_only_grazes_its_limit_is_not_a_defect(catenary_model):
+    X = np.tile([5300.0, 120, 0], (2000, 1))
+    limit, noise = catenary_model.limits_[1, 1], catenary_model.views_.noise[1]
+    X[:, 1] = limit - 0.1 * noise + 0.11 * noise * np.sin(np.arange(2000) / 100)
+    assert "F3" in catenary_model.predict(X)
+    assert catenary_model.defects(X, np.arange(2000) / 4) == []
+    X[:, 1] += 0.5 * noise
+    assert [d.quantity for d in catenary_model.defects(X, np.arange(2000) / 4)] == ["force"]
+
+
+def test_a_refit_leaves_nothing_of_another_kind():
+    data = rf.datasets.make_catenary(rng=0)
+    model = rf.CatenaryClassifier().fit(data.X, data.y)
+    assert model.limits_.shape == (3, 2) and model.classifier_ is None
+    model.set_params(features="raw", classifier=rf.ELMClassifier(10)).fit(data.X, data.y)
+    assert not hasattr(model, "limits_") and not hasattr(model, "n_modes_")
+
+
+def test_a_misspelt_curve_is_refused():
+    with pytest.raises(TypeError, match="'hight' is not a quantity"):
+        find_defects([0, 1], FORCE, force=[1, 2], hight=[1, 2])

@@ -14,6 +14,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier
 
 import railfault as rf
+from railfault.io.models import archive, classes, migrations
+from railfault.pipelines.bogie.feature_groups import GROUPS, Layout, WindowBatch
 
 RELEASED = sorted(saved_models.FOLDER.glob("*/*.model"))
 
@@ -49,6 +51,33 @@ def test_released_models_still_give_their_results(released):
     assert_allclose(outputs(released.stem, rf.load(released)), expected, atol=2e-3)
 
 
+def test_the_newest_samples_hold_every_class():
+    names = set()
+    for sample in saved_models.FOLDER.glob(f"v{migrations.VERSION}/*.model"):
+        tree, _ = archive.read(sample, migrations.VERSION)
+        archive.map_records(tree, lambda record: names.add(record.name))
+    assert names == set(classes.CLASSES)
+
+
+@pytest.mark.parametrize("released", RELEASED, ids=lambda p: f"{p.parent.name}-{p.stem}")
+def test_a_released_model_can_be_saved_again(released, tmp_path):
+    model = rf.load(released)
+    rf.save(model, tmp_path / "again")
+    again = rf.load(tmp_path / "again")
+    assert_array_equal(outputs(released.stem, again), outputs(released.stem, model))
+
+
+@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize(("n", "fs"), [(2000, 2000), (10_000, 10_000), (16_384, 51_200)])
+def test_feature_groups_keep_their_numbers_at_real_sizes(group, n, fs):
+    layout = Layout(n, fs, 8, max(10, 8 * fs / n))
+    rpm = np.array([np.full(n, 900.0), np.linspace(1100, 1250, n)])
+    found = GROUPS[group].compute(WindowBatch(saved_models.long_windows(n)[:2], rpm, layout))
+    with np.load(saved_models.FOLDER / "feature_groups.npz") as pinned:
+        assert_allclose(found, pinned[f"{group}-{n}"], atol=1e-3)
+    assert len(set(GROUPS[group].names(layout))) == found.shape[1]
+
+
 def test_data_frames_dicts_and_generators(path):
     frame, labels = pd.DataFrame(TABLE, columns=list("abc")), pd.Series(LABELS)
     model = rf.WELMClassifier(class_weight={"flat": 2}, random_state=np.random.default_rng(0))
@@ -75,12 +104,14 @@ def test_a_failed_save_keeps_the_old_file(path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda index: index.update(version=2), "newer railfault"),
+        (lambda index: index.update(version=99), "newer railfault"),
         (lambda index: index["model"].update({"class": "os.system"}), "unknown entry"),
         (lambda index: index["model"]["fitted"]["coef_"].update(dtype="O"), "unknown entry"),
         (lambda index: index["model"]["fitted"]["coef_"].update(shape=[10**12]), "damaged"),
         (lambda index: index["model"]["fitted"]["coef_"].update(shape=[2, 5]), "damaged"),
-        (lambda index: index["model"]["fitted"].pop("temperature_"), "damaged"),
+        (lambda index: index["model"]["fitted"].pop("temperature_"), "lacks.*temperature_"),
+        (lambda index: index["model"]["fitted"].update(alpha_="x"), "alpha_ has the wrong type"),
+        (lambda index: index["model"]["fitted"].update(predict_=1), "should not have.*predict_"),
     ],
 )
 def test_altered_files_are_refused(path, change, message):

@@ -140,3 +140,32 @@ def test_fault_search_on_mfpt(real_data, fault, load):
     path = real_data / "mfpt" / f"{fault.title()}RaceFault_vload_{load}.mat"
     x = scipy.io.loadmat(path, simplify_cells=True)["bearing"]["gs"]
     assert rf.find_fault_lines(x, 48_828, FAULTS).detected == [fault]
+
+
+def test_one_faults_sidebands_do_not_name_the_other():
+    """An inner race, modulated by a 25 Hz shaft, has a line at 200 Hz less its own frequency."""
+    x = impacts(118.875, 6100, noise=0) * (1 + 0.35 * np.cos(2 * np.pi * 200 * T))
+    x += 0.05 * np.random.default_rng(0).normal(size=len(T))
+    assert rf.find_fault_lines(x, FS, FAULTS).detected == ["inner"]
+
+
+def test_peaks_are_listed_highest_first():
+    depths = {30: 0.1, 70: 0.4, 110: 0.2}
+    envelope = 1 + sum(depth * np.cos(2 * np.pi * rate * T) for rate, depth in depths.items())
+    peaks = rf.envelope_spectrum(envelope * np.sin(2 * np.pi * 3000 * T), FS).peaks(3)
+    assert_allclose([peaks.frequencies, peaks.amplitudes], [[70, 110, 30], [0.4, 0.2, 0.1]])
+
+
+def test_the_envelope_is_scipys():
+    x = impacts(87, 6100)[:4001]
+    window = scipy.signal.get_window("hann", len(x))
+    envelope = np.abs(scipy.signal.hilbert(x - x.mean()))
+    envelope -= np.average(envelope, weights=window)
+    expected = 2 * np.abs(np.fft.rfft(envelope * window)) / window.sum()
+    assert_allclose(rf.envelope_spectrum(x, FS).amplitudes, expected, atol=1e-12)
+
+
+def test_analyze_takes_the_band_of_the_fault_or_else_of_the_impacts():
+    x = impacts(81.125, 2500) + 2 * impacts(37, 7500, noise=0)
+    assert rf.analyze(x, FS, faults=FAULTS).best_band[0] < 2500
+    assert rf.analyze(impacts(81.125, 2500), FS).envelope.peaks(1).frequencies == [81]

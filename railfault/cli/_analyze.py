@@ -2,41 +2,34 @@
 
 from argparse import Namespace
 
-import numpy as np
-
 from railfault import plot, signal
-from railfault._typing import Array, Band
 from railfault.cli import _inputs
 from railfault.cli._result import Plot, Result, Table, rounded
-from railfault.signal._levels import unit_rows
-
-_N_LINES = 8
+from railfault.pipelines import analyze
 
 
 def run(args: Namespace) -> Result:
     data, fs, channels = _inputs.recording(args.file, args)
     if len(channels) > 1:
         raise ValueError(f"{args.file}: it has the channels {channels}; choose one with --channel")
-    x, faults = data[0] - data[0].mean(dtype=float), _fault_frequencies(args)
-    if not np.ptp(x):
-        raise ValueError(f"{args.file}: {channels[0]!r} is constant; is the sensor dead?")
-    modes = signal.vmd(x, args.modes, fs=fs, init="peaks")
-    bands = signal.protrugram(
-        x, fs, max(fs / 32, 8 * fs / len(x)) if args.bandwidth is None else args.bandwidth
-    )
-    search = signal.find_fault_lines(x, fs, faults) if faults else None
-    band: Band = (search and search.best_band) or bands.best_band or (0, fs / 2)
-    envelope = signal.envelope_spectrum(x, fs, band=band)
-
-    unit, scale = unit_rows(x)
-    shares = np.var(modes.modes / scale, axis=1) / unit.var()
+    x = data[0]
+    faults = _fault_frequencies(args)
+    try:
+        found = analyze(x, fs, faults=faults, n_modes=args.modes, bandwidth=args.bandwidth)
+    except ValueError as error:
+        raise ValueError(f"{args.file}: {error}") from None
+    modes = found.modes
+    bands = found.protrugram
+    search = found.search
+    band = found.best_band
+    envelope = found.envelope
+    shares = found.energy_shares
     mode_rows = [
         [k + 1, rounded(f, 5), rounded(s, 3)]
         for k, (f, s) in enumerate(zip(modes.center_frequencies, shares, strict=True))
     ]
-    lines = [
-        (envelope.frequencies[i], envelope.amplitudes[i]) for i in _strongest(envelope.amplitudes)
-    ]
+    peaks = envelope.peaks()
+    lines = list(zip(peaks.frequencies, peaks.amplitudes, strict=True))
     line_rows = [
         [rounded(f, 5), rounded(60 * f / args.rpm) if args.rpm else None, rounded(a)]
         for f, a in lines
@@ -91,9 +84,3 @@ def _fault_frequencies(args: Namespace) -> dict[str, float]:
             int(balls), ball, pitch, rpm=args.rpm, contact_angle=angle
         )
     return faults
-
-
-def _strongest(amplitudes: Array) -> Array:
-    inner = amplitudes[2:-1]
-    peaks = 2 + np.flatnonzero((inner > amplitudes[1:-2]) & (inner >= amplitudes[3:]))
-    return peaks[np.argsort(-amplitudes[peaks])[:_N_LINES]]

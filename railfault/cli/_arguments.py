@@ -4,6 +4,7 @@ import argparse
 from typing import Any, NoReturn
 
 from railfault import __version__
+from railfault.pipelines.catenary.quantities import QUANTITIES
 
 DEFAULT_WINDOW = 16_384
 
@@ -111,13 +112,14 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     catenary = command("catenary", "list a run's defects, from limits or a model", run)
-    catenary.add_argument(
-        "--height", type=float, nargs=2, metavar=("LOW", "HIGH"), help="limits in mm"
-    )
-    catenary.add_argument(
-        "--force", type=float, nargs=2, metavar=("LOW", "HIGH"), help="limits in N"
-    )
-    catenary.add_argument("--gradient", type=float, metavar="MAX", help="limit in per mille")
+    for name, quantity in QUANTITIES.items():
+        unit = quantity.unit.replace("‰", "per mille").replace("%", "%%")
+        if quantity.oversize:
+            catenary.add_argument(f"--{name}", type=float, metavar="MAX", help=f"limit in {unit}")
+        else:
+            catenary.add_argument(
+                f"--{name}", type=float, nargs=2, metavar=("LOW", "HIGH"), help=f"limits in {unit}"
+            )
     catenary.add_argument("--model", help="from train-catenary, in place of limits")
     catenary.add_argument(
         "--merge-gap",

@@ -7,27 +7,26 @@ from typing import Any
 from railfault import pipelines, plot
 from railfault.cli import _inputs
 from railfault.cli._result import Plot, Result, Table, rounded
-from railfault.pipelines.defects import QUANTITIES, UNITS, CatenaryLimits, Defect, find_defects
+from railfault.pipelines import CatenaryLimits, Defect, find_defects
+from railfault.pipelines.catenary.quantities import QUANTITIES
+from railfault.pipelines.catenary.states import CURVES
 
 
 def run(args: Namespace) -> Result:
-    limits = CatenaryLimits(height=args.height, force=args.force, gradient=args.gradient)
-    limited = [name for name in QUANTITIES if limits.range_of(name)]
-    if bool(limited) == bool(args.model):
-        raise ValueError("give either limits (--height, --force, --gradient) or --model")
+    limits = CatenaryLimits(**{name: getattr(args, name) for name in QUANTITIES})
+    if (limits == CatenaryLimits()) != bool(args.model):
+        options = ", ".join(f"--{name}" for name in QUANTITIES)
+        raise ValueError(f"give either limits ({options}) or --model")
     line = _inputs.catenary_run(args)
     if args.model:
         model = _inputs.model(args.model, pipelines.CatenaryClassifier, "train-catenary")
-        defects, checked = (
-            model.defects(line.X, line.position, merge_gap=args.merge_gap),
-            list(QUANTITIES),
-        )
+        defects = model.defects(line.X, line.position, merge_gap=args.merge_gap)
+        checked = list(CURVES)
     else:
         defects = find_defects(
             line.position, limits, **line.curves, supports=line.supports, merge_gap=args.merge_gap
         )
-        derived = ["gradient"] if line.supports is not None and line.height is not None else []
-        checked = [name for name in limited if name in [*line.curves, *derived]]
+        checked = limits.checkable(list(line.curves), line.supports is not None)
     summary: dict[str, Any] = {
         "from_km": round(float(line.position.min()) / 1000, 5),
         "to_km": round(float(line.position.max()) / 1000, 5),
@@ -54,7 +53,7 @@ def defect_table(name: str, defects: list[Defect]) -> Table:
             d.quantity,
             d.detail,
             None if d.worst is None else rounded(d.worst),
-            UNITS.get(d.quantity),
+            QUANTITIES[d.quantity].unit if d.quantity in QUANTITIES else None,
         ]
         for d in defects
     ]

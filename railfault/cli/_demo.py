@@ -22,7 +22,8 @@ def run(args: Namespace) -> Result:
     train, test = data.train, ~data.train
     bogie = BogieClassifier(data.fs, n_jobs=-1, random_state=0)
     bogie.fit(data.X[train], data.y[train], data.rpm[train])
-    true, named = data.y[test], bogie.predict(data.X[test], data.rpm[test])
+    true = data.y[test]
+    named = bogie.predict(data.X[test], data.rpm[test])
 
     known, unseen = (datasets.make_catenary(50_000, rng=seed) for seed in (0, 1))
     catenary = CatenaryClassifier().fit(known.X, known.y)

@@ -11,8 +11,8 @@ from railfault.cli import USER_ERRORS, _inputs, complain, describe
 from railfault.cli._output import progress
 from railfault.cli._result import Plot, Result, Table
 from railfault.pipelines import BogieClassifier, Diagnosis
-from railfault.pipelines.diagnosis import STATUSES
-from railfault.plot._drawing import literal
+from railfault.pipelines.bogie.diagnosis import STATUSES
+from railfault.plot.drawing import literal
 
 _MAX_PLOTTED = 30
 _COLORS = ["#3d9a5f", "#c8372d", "#e5a52b", "#8a93a0"]
@@ -32,7 +32,8 @@ def run(args: Namespace) -> Result:
             complain(describe(error))
             table.rows.append([path, "error", *[None] * (len(table.columns) - 3), describe(error)])
             continue
-        verdict, reasons = diagnosis.verdict(args.threshold), sorted(set(diagnosis.reason) - {""})
+        verdict = diagnosis.verdict(args.threshold)
+        reasons = sorted(set(diagnosis.reason) - {""})
         counts = [verdict.n_windows, *verdict.status_counts.values(), verdict.label_counts]
         table.rows.append(
             [path, verdict.status, verdict.label, *counts, "; ".join(reasons) or None]
@@ -45,9 +46,9 @@ def run(args: Namespace) -> Result:
         worst = sorted(found, key=lambda path: np.mean(found[path].status == "healthy"))[
             :_MAX_PLOTTED
         ]
-        caption = "Windows by status" + f", in the {_MAX_PLOTTED} least healthy files" * (
-            len(found) > _MAX_PLOTTED
-        )
+        caption = "Windows by status"
+        if len(found) > _MAX_PLOTTED:
+            caption += f", in the {_MAX_PLOTTED} least healthy files"
         result.plots.append(
             Plot(caption, partial(_draw_statuses, {path: found[path] for path in worst}))
         )

@@ -94,7 +94,9 @@ def _print_text(result: Result) -> None:
 def _print_csv(tables: list[Table]) -> None:
     """Several tables become one, with a first column that names each row's table."""
     several = len(tables) > 1
-    columns = ["table"] * several + list(dict.fromkeys(c for t in tables for c in t.columns))
+    columns = list(dict.fromkeys(column for table in tables for column in table.columns))
+    if several:
+        columns.insert(0, "table")
     writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
     writer.writeheader()
     for table in tables:
@@ -106,4 +108,4 @@ def _print_csv(tables: list[Table]) -> None:
 def _spreadsheet_cell(value: Any) -> str:
     text = printable(shown(value))
     is_formula = not isinstance(value, (int, float)) and text.lstrip().startswith(tuple("=+-@"))
-    return "'" * is_formula + text
+    return f"'{text}" if is_formula else text

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from railfault import __version__
 from railfault.cli._result import Plot, Result, Table, heading, shown
-from railfault.io._files import replacing
+from railfault.io.files import replacing
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -38,7 +38,8 @@ _LONG_TABLE = 25
 
 def write_report(result: Result, path: str) -> None:
     facts = [(heading(name), value) for name, value in result.summary.items() if value is not None]
-    tables, plots = list(map(_table, result.tables)), list(map(_figure, result.plots))
+    tables = list(map(_table, result.tables))
+    plots = list(map(_figure, result.plots))
     plots_first = any(len(table.rows) > _LONG_TABLE for table in result.tables) and len(plots) == 1
     page = _PAGE.format(
         title=escape(result.title),
@@ -77,5 +78,6 @@ def _figure(plot: Plot) -> str:
         # The tables beside the plot show a label whose script the font lacks.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
-    caption, data = escape(plot.caption), base64.b64encode(image.getvalue()).decode()
+    caption = escape(plot.caption)
+    data = base64.b64encode(image.getvalue()).decode()
     return f'<h2>{caption}</h2>\n<img alt="{caption}" src="data:image/png;base64,{data}">'

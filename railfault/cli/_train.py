@@ -10,8 +10,8 @@ from railfault.cli._arguments import DEFAULT_WINDOW
 from railfault.cli._output import progress, refuse_overwriting
 from railfault.cli._result import Result
 from railfault.pipelines import BogieClassifier, Windows, cross_validate_groups, make_windows
-from railfault.pipelines._familiarity import PARTS
-from railfault.pipelines._faulty_input import unusable
+from railfault.pipelines.bogie.baseline import MIN_WINDOWS
+from railfault.pipelines.bogie.quality import unusable
 
 
 def run(args: Namespace) -> Result:
@@ -26,21 +26,20 @@ def run(args: Namespace) -> Result:
         )
     windows, fs = _windows(entries, args)
     assert windows.y is not None
-    if np.sum(windows.y == normal) < PARTS:
+    if np.sum(windows.y == normal) < MIN_WINDOWS:
         raise ValueError(
-            f"training needs {PARTS} normal windows; add recordings or shorten --window"
+            f"training needs {MIN_WINDOWS} normal windows; add recordings or shorten --window"
         )
     model = BogieClassifier(
         fs, features=args.features, normal_label=normal, n_jobs=-1, random_state=0
     )
-    io.save(model.fit(windows.X, windows.y, windows.rpm), args.output)
+    measured = model.measure(windows.X, windows.rpm)
+    io.save(model.fit(measured, windows.y), args.output)
 
     facts = {"recordings": len(entries), "window": windows.X.shape[-1], "fs_hz": fs}
     result = Result(f"Trained {args.output}", facts | {"needs_rpm": model.features_.needs_rpm}, [])
     try:
-        predicted = cross_validate_groups(
-            model, windows.X, windows.y, windows.groups, rpm=windows.rpm
-        ).predicted
+        predicted = cross_validate_groups(model, measured, windows.y, windows.groups).predicted
     except ValueError as error:
         result.summary["not_cross-validated"] = str(error)
         return result
@@ -72,7 +71,9 @@ def _windows(entries: "list[io.ManifestEntry]", args: Namespace) -> tuple[Window
             raise ValueError(
                 f"{entry.file}: it has {data.shape[1]} samples; shorten --window from {window}"
             )
-        for index, channel in np.argwhere(unusable(make_windows(data, window).X) != ""):
+        dead = np.argwhere(unusable(make_windows(data, window).X) != "")
+        if len(dead):
+            index, channel = dead[0]
             raise ValueError(
                 f"{entry.file}: {channels[channel]!r} is constant from sample {index * window}; "
                 "cut that out, or choose other channels with --channel"

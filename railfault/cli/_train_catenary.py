@@ -8,7 +8,9 @@ from railfault import io
 from railfault.cli import _inputs
 from railfault.cli._result import Result, Table, rounded
 from railfault.pipelines import CatenaryClassifier
-from railfault.pipelines.defects import QUANTITIES, UNITS, Track, faults_of
+from railfault.pipelines.catenary.quantities import QUANTITIES
+from railfault.pipelines.catenary.states import CURVES, faults_of
+from railfault.pipelines.catenary.track import Track
 
 
 def run(args: Namespace) -> Result:
@@ -17,7 +19,7 @@ def run(args: Namespace) -> Result:
         raise ValueError(
             f"{args.run}: it has no column 'state'; add one, or name it with --column state=TITLE"
         )
-    spacing = rounded(Track(line.position, 0).spacing, 6)
+    spacing = rounded(Track(line.position).spacing, 6)
     model = CatenaryClassifier(spacing=spacing, features=args.features, random_state=0)
     io.save(model.fit(line.X, line.states, line.position), args.output)
     learned = model.limits_ if args.features == "full" else np.full((3, 2), np.nan)
@@ -26,10 +28,10 @@ def run(args: Namespace) -> Result:
             name,
             int(count),
             *(rounded(limit) if np.isfinite(limit) else None for limit in pair),
-            UNITS[name],
+            QUANTITIES[name].unit,
         ]
         for name, count, pair in zip(
-            QUANTITIES, faults_of(line.states).sum(axis=0), learned, strict=True
+            CURVES, faults_of(line.states).sum(axis=0), learned, strict=True
         )
     ]
     table = Table("learned", ["curve", "faulty_points", "low_limit", "high_limit", "unit"], rows)

@@ -18,7 +18,8 @@ PAPER_COUNTS = {
 }
 _FS = 10_000
 _LEAD_IN = 2000  # samples that let the resonances settle
-_SLEEPER_SPACING, _RAIL_LENGTH = 0.6, 25.0  # m
+_SLEEPER_SPACING = 0.6  # m
+_RAIL_LENGTH = 25.0  # m
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,8 @@ def make_bogie(
     X = np.empty((total, n_channels, _FS))
     for i in range(total):
         X[i] = _Passage(speed[i], change[i], circumference[i], random).measure(y[i], n_channels)
-    rpm, rpm_change = 60 * speed / circumference, 60 * change / circumference
+    rpm = 60 * speed / circumference
+    rpm_change = 60 * change / circumference
     return BogieData(X if n_channels > 1 else X[:, 0], y, rpm, rpm_change, train[order], float(_FS))
 
 
@@ -118,7 +120,8 @@ class _Passage:
     def __init__(
         self, speed: float, acceleration: float, circumference: float, rng: "np.random.Generator"
     ) -> None:
-        self.rng, self.circumference = rng, circumference
+        self.rng = rng
+        self.circumference = circumference
         self.speed = speed + acceleration * (np.arange(-_LEAD_IN, _FS) / _FS - 0.5)
         self.distance = np.cumsum(self.speed) / _FS
 
@@ -144,7 +147,8 @@ class _Passage:
         return roughness + sleepers + self.impacts(_RAIL_LENGTH, rng.uniform(10, 60))
 
     def fault(self, name: str) -> Array:
-        rng, turn = self.rng, self.circumference
+        rng = self.rng
+        turn = self.circumference
         if name == "runout":
             return self.wave(turn, rng.uniform(0.15, 1.2))
         if name == "misalignment":
@@ -156,7 +160,8 @@ class _Passage:
             if kind == "polygon":
                 return self.wave(turn / rng.integers(6, 9), rng.uniform(0.02, 0.2))
             pits = 1 if kind == "flat" else rng.integers(3, 8)
-            start, peak = rng.uniform(0, turn), rng.uniform(10, 100) / np.sqrt(pits)
+            start = rng.uniform(0, turn)
+            peak = rng.uniform(10, 100) / np.sqrt(pits)
             return np.sum(
                 [self.impacts(turn, peak, start + rng.uniform(0, 0.08)) for _ in range(pits)], 0
             )

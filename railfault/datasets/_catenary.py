@@ -6,13 +6,16 @@ import numpy as np
 
 from railfault import _validation as check
 from railfault._typing import Array, Seed
-from railfault.pipelines.defects import CatenaryLimits, states_of
+from railfault.pipelines.catenary.limits import CatenaryLimits
+from railfault.pipelines.catenary.states import states_of
 
 _SPACING = 0.25
 _LIMITS = CatenaryLimits(height=(5180, 5420), force=(40, 200), gradient=2)
 _NOISE = (3.0, 5.0, 0.1)
 _EVENTS_PER_KM = 2
-_PAPER_POINTS, _PIECE_POINTS, _STITCHED_FROM = 2400, 100, 100_000.0
+_PAPER_POINTS = 2400
+_PIECE_POINTS = 100
+_STITCHED_FROM = 100_000.0
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ def make_catenary(length: float | None = None, *, rng: Seed = None) -> CatenaryD
 
     for place in random.uniform(0, length, random.poisson(_EVENTS_PER_KM * length / 1000)):
         kind = random.choice(["height", "step", "kink", "force"])
-        support, sign = int(supports.searchsorted(place)), random.choice([-1, 1])
+        support = int(supports.searchsorted(place))
+        sign = random.choice([-1, 1])
         if kind == "height":
             reach = random.uniform(1, 5)
             offsets = (1 - np.abs(np.arange(len(supports)) - support) / reach).clip(0, 0.7) / 0.7
@@ -87,7 +91,8 @@ def make_catenary(length: float | None = None, *, rng: Seed = None) -> CatenaryD
 
 
 def _stitched(rng: "np.random.Generator") -> CatenaryData:
-    line, half = make_catenary(_STITCHED_FROM, rng=rng), _PIECE_POINTS // 2
+    line = make_catenary(_STITCHED_FROM, rng=rng)
+    half = _PIECE_POINTS // 2
     inner = line.y[half:-half]
     if len(np.unique(inner)) < 8:
         return _stitched(rng)

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from railfault import _validation as check
 from railfault._core import kernels
 from railfault._scaling import mean_and_spread, standardize
+from railfault._state import Stored, require
 from railfault._typing import Array
 from railfault.elm import _classes
 from railfault.elm._ridge import RidgeProblem, Solution, row_blocks
@@ -22,13 +23,21 @@ _BIAS_RANGE = 2.0
 Tuned = tuple[RidgeProblem, float | None]
 
 
-class BaseELM(BaseEstimator):
+class BaseELM(BaseEstimator, Stored):
     """Standardised inputs, one layer of neurons, and a ridge regression on their outputs."""
 
     n_hidden: int
     activation: str
     alpha: float | str
     random_state: Any
+
+    n_features_in_: int
+    feature_names_in_: Array
+    mean_: Array
+    scale_: Array
+    hidden_layer_: Array
+    alpha_: float
+    coef_: Array
 
     def _validate_training_data(self, X: ArrayLike, y: ArrayLike, **options: Any) -> tuple:
         check.integer(self.n_hidden, "n_hidden", 1, MAX_HIDDEN)
@@ -86,15 +95,20 @@ class BaseELM(BaseEstimator):
 
     def _fit_output_layer(self, problem: RidgeProblem, penalty: float | None) -> Solution:
         solution = problem.solve(penalty)
-        self.alpha_, self.coef_ = solution.alpha, solution.coef
+        self.alpha_ = solution.alpha
+        self.coef_ = solution.coef
         return solution
 
-    def _check_state(self) -> Array:
-        """Raise unless the fitted attributes fit together; for models read from a file."""
-        outputs = self._hidden(self.mean_[None]) @ self.coef_
-        if not np.isfinite(outputs).all() or len(self.mean_) != self.n_features_in_:
-            raise ValueError("its weights do not fit together")
-        return outputs
+    def _check_state(self) -> None:
+        n_features = self.n_features_in_
+        n_hidden = len(self.coef_)
+        require(
+            self.mean_.shape == self.scale_.shape == (n_features,)
+            and self.hidden_layer_.shape == (n_features + 1, n_hidden)
+            and self.coef_.ndim == 2
+            and np.isfinite(self._hidden(self.mean_[None]) @ self.coef_).all(),
+            "its weights do not fit together",
+        )
 
     def _outputs(self, X: ArrayLike) -> Array:
         unnamed = hasattr(self, "coef_") and not hasattr(self, "feature_names_in_")
@@ -114,6 +128,9 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
     """An ELM with a target for each class, and probabilities fitted on held-out scores."""
 
     encoding: str
+
+    classes_: Array
+    temperature_: float
 
     def _fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, class_weight: Any
@@ -138,14 +155,11 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         """An evolved ELM improves its random layer here."""
         return problem, self._penalty()
 
-    def _check_state(self) -> Array:
-        outputs = super()._check_state()
-        if (
-            self._class_scores(outputs).shape != (1, len(self.classes_))
-            or not self.temperature_ > 0
-        ):
-            raise ValueError("its classes do not fit its weights")
-        return outputs
+    def _check_state(self) -> None:
+        super()._check_state()
+        n_scores = self._class_scores(self.coef_).shape[1]
+        require(self.classes_.shape == (n_scores,), "its classes do not fit its weights")
+        require(self.temperature_ > 0, "its temperature is not positive")
 
     def _class_scores(self, outputs: Array) -> Array:
         return _classes.scores(outputs, len(self.classes_), self.encoding)

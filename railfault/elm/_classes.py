@@ -13,6 +13,11 @@ ENCODINGS = ("one-hot", "ordinal")
 _GOLDEN_RATIO = 0.618
 _CALIBRATION_ROWS = 256
 _MIN_CALIBRATION_ROWS_PER_CLASS = 32
+_LARGEST_SCORE = 1e3
+_SHARPNESS_RANGE = (1e-3, 1e3)
+_FIRST_SHARPNESS = 8.0
+_SHARPNESS_TOLERANCE = 0.03
+_MAX_NEWTON_STEPS = 50
 
 
 def encode(y: Array) -> tuple[Array, Array]:
@@ -68,7 +73,8 @@ def softmax(logits: Array, axis: int) -> Array:
 def calibration_rows(labels: Array, weights: Array) -> tuple[Array, Array]:
     """An even sample of each class, weighted to stand for all of it. One temperature needs
     few rows, and each costs as much as several rows of the fit."""
-    totals, rows = np.bincount(labels, weights), []
+    totals = np.bincount(labels, weights)
+    rows = []
     quota = max(_CALIBRATION_ROWS // len(totals), _MIN_CALIBRATION_ROWS_PER_CLASS)
     counted = np.where(weights > 0, labels, -1)
     for label in np.flatnonzero(totals):
@@ -85,18 +91,19 @@ def temperature(class_scores: Array, labels: Array, weights: Array) -> float:
     One row's worth of doubt is spread over the labels (Platt, 1999), so that separable data
     does not give certainty.
     """
-    by_class = np.ascontiguousarray(class_scores.T.clip(-1e3, 1e3))
+    by_class = np.ascontiguousarray(class_scores.T.clip(-_LARGEST_SCORE, _LARGEST_SCORE))
     doubt = 1 / (max(weights.sum(), 1) + 2)
     wanted = (1 - doubt) * by_class[labels, np.arange(len(labels))] + doubt * by_class.mean(axis=0)
-    low, high, sharpness = 1e-3, 1e3, 8.0
-    for _ in range(50):
+    low, high = _SHARPNESS_RANGE
+    sharpness = _FIRST_SHARPNESS
+    for _ in range(_MAX_NEWTON_STEPS):
         probabilities = softmax(by_class * sharpness, axis=0)
         expected = np.einsum("ci,ci->i", probabilities, by_class)
         slope = weights @ (expected - wanted)
         curvature = weights @ np.einsum("ci,ci->i", probabilities, (by_class - expected) ** 2)
         low, high = (low, sharpness) if slope > 0 else (sharpness, high)
         step = slope / curvature if abs(slope) < curvature * high else np.inf
-        if abs(step) < 0.03 * sharpness:
+        if abs(step) < _SHARPNESS_TOLERANCE * sharpness:
             return float(1 / (sharpness - step))
         sharpness = sharpness - step if low < sharpness - step < high else np.sqrt(low * high)
     return float(1 / sharpness)

@@ -19,10 +19,15 @@ from railfault.elm._ridge import LEAST_PENALTY, RidgeProblem
 _SAMPLES_PER_NEURON = 20
 _WEIGHT_RANGE = 4.0
 _TIE_TOLERANCE = 0.015
+_FIREFLY_STEP_DECAY = 0.05
 
 
 class _EvolvedELM(BaseELMClassifier):
     """Genes lie in [-1, 1]: the hidden layer, then, if they evolve, one weight per sample."""
+
+    n_evaluations_: int
+    n_iter_: int
+    history_: Array
 
     _class_weight: Any = None
     _evolves_weights = False
@@ -60,7 +65,8 @@ class _EvolvedELM(BaseELMClassifier):
     def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> Tuned:
         # The kernel is quickest with each class's rows together.
         order = problem.targets.argmax(axis=1).argsort(kind="stable")
-        ranges, weights = self._layer_ranges(), problem.weights[order]
+        ranges = self._layer_ranges()
+        weights = problem.weights[order]
         features = standardize(X[order], self.mean_, self.scale_)
         targets = problem.targets[order].T.copy()
         # Chosen before evolution, which fits the leave-one-out error and so would bias the choice.
@@ -87,9 +93,10 @@ class _EvolvedELM(BaseELMClassifier):
                 *decode(genes), features, targets, weights, solvable, self.activation, leave_one_out
             )
 
+        n_genes = ranges.size + len(X) if self._evolves_weights else ranges.size
         result = self._minimize(
             fitness,
-            np.tile([-1.0, 1.0], (ranges.size + self._evolves_weights * len(X), 1)),
+            np.tile([-1.0, 1.0], (n_genes, 1)),
             population_size=self.population_size,
             max_iter=self.max_iter,
             vectorized=True,
@@ -99,7 +106,9 @@ class _EvolvedELM(BaseELMClassifier):
         )
         layers, evolved_weights = decode(result.x[None])
         self.hidden_layer_ = layers[0]
-        self.n_evaluations_, self.n_iter_, self.history_ = result.nfev, result.nit, result.history
+        self.n_evaluations_ = result.nfev
+        self.n_iter_ = result.nit
+        self.history_ = result.history
         if evolved_weights is None:
             return problem, penalty
         self.sample_weight_ = evolved_weights[0, order.argsort()]
@@ -127,7 +136,7 @@ class FAELMClassifier(_EvolvedELM):
     """
 
     def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
-        options = {"step_decay": 0.05} | options
+        options = {"step_decay": _FIREFLY_STEP_DECAY} | options
         return optimize.firefly(lambda genes: fitness(genes)[:, 0], bounds, **options)
 
 
@@ -185,6 +194,8 @@ class WSaEELMClassifier(SaEELMClassifier):
     ----------
     sample_weight_ : the evolved weights, with mean 1
     """
+
+    sample_weight_: Array
 
     _class_weight = "balanced"
     _evolves_weights = True

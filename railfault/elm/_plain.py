@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from railfault._scaling import mean_and_spread, standardize
+from railfault._state import require
 from railfault._typing import Array
 from railfault.elm._base import BaseELM, BaseELMClassifier, as_repeats
 
@@ -93,6 +94,9 @@ class WELMClassifier(ELMClassifier):
 class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
     """ELM for one or several real targets. See `ELMClassifier` for the parameters."""
 
+    target_mean_: Array
+    target_scale_: Array
+
     def __init__(
         self,
         n_hidden: int = 200,
@@ -121,3 +125,8 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
     def predict(self, X: ArrayLike) -> Array:
         outputs = self._outputs(X) * self.target_scale_
         return outputs.reshape(-1, *self.target_mean_.shape) + self.target_mean_
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        sizes = {self.target_mean_.size, self.target_scale_.size, self.coef_.shape[1]}
+        require(len(sizes) == 1, "its targets do not fit its weights")

@@ -78,7 +78,9 @@ class RidgeProblem:
 
     def _weighted(self, rows: slice) -> tuple[Array, Array]:
         checkpoint()
-        hidden, targets, weights = self.hidden(rows), self.targets[rows], self.weights[rows]
+        hidden = self.hidden(rows)
+        targets = self.targets[rows]
+        weights = self.weights[rows]
         if (weights != 1).any():
             roots = np.sqrt(weights)[:, None]
             hidden *= roots

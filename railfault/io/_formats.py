@@ -11,7 +11,7 @@ import numpy as np
 
 from railfault._lazy import import_extra
 from railfault._typing import Array
-from railfault.io._files import ReadError
+from railfault.io.files import ReadError
 from railfault.io.recording import (
     RATE_NAME,
     TIME_NAME,
@@ -22,7 +22,9 @@ from railfault.io.recording import (
 )
 
 _MAX_DEPTH = 16
-_UFF_TIME_RESPONSE, _UFF_TIME_AXIS, _UFF_FREQUENCY_AXIS = 1, 17, 18
+_UFF_TIME_RESPONSE = 1
+_UFF_TIME_AXIS = 17
+_UFF_FREQUENCY_AXIS = 18
 
 
 def npy_variables(path: Path, mmap: bool) -> list[Variable]:
@@ -80,7 +82,8 @@ def _named_arrays(arrays: dict[str, Array], sole: bool = False) -> list[Variable
             clocks.setdefault(parent, []).append(name)
 
     def load(name: str) -> tuple[Array, float | None]:
-        array, parent = arrays[name], name.lower().rpartition(".")[0]
+        array = arrays[name]
+        parent = name.lower().rpartition(".")[0]
         if array.ndim > 2:
             raise ReadError(f"{name!r} has shape {array.shape}; save channels by samples")
         array = array.T if array.shape[0] > array.shape[-1] else array
@@ -160,7 +163,9 @@ def uff_variables(path: Path) -> list[Variable]:
 
 
 def _uff_record(record: dict[str, Any]) -> tuple[Array, float | None]:
-    name, axis, data = record["id1"].strip(), record["abscissa_spec_data_type"], record["data"]
+    name = record["id1"].strip()
+    axis = record["abscissa_spec_data_type"]
+    data = record["data"]
     in_time = record["func_type"] == _UFF_TIME_RESPONSE or (record["func_type"], axis) == (
         0,
         _UFF_TIME_AXIS,

@@ -7,9 +7,7 @@ import numpy as np
 
 from railfault._lazy import import_extra
 from railfault._typing import Array
-from railfault.io._files import ReadError
-from railfault.io._layout import MAYBE_THOUSANDS
-from railfault.io._table import Table, name_and_unit
+from railfault.io.files import ReadError
 from railfault.io.recording import (
     RATE_NAME,
     TIME_NAME,
@@ -18,6 +16,9 @@ from railfault.io.recording import (
     rates_disagree,
     refuse_gaps,
 )
+from railfault.io.tables.layout import MAYBE_THOUSANDS
+from railfault.io.tables.table import Table
+from railfault.io.tables.titles import name_and_unit
 
 _PER_SECOND = {"s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1, "min": 1 / 60, "ms": 1e3}
 _PER_SECOND |= {"us": 1e6, "µs": 1e6, "μs": 1e6, "ns": 1e9}
@@ -74,7 +75,8 @@ def _rate_of_column(
     table: Table, column: int, unit: str, rows: Array | slice, place: partial
 ) -> float | None:
     if not table.has_numbers(column):
-        pandas, cells = import_extra("pandas", "io"), table.texts(column)[rows]
+        pandas = import_extra("pandas", "io")
+        cells = table.texts(column)[rows]
         if re.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?", cells[0]):
             stamps = pandas.to_timedelta(cells, errors="coerce")
         else:

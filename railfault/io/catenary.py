@@ -7,53 +7,48 @@ from dataclasses import dataclass
 import numpy as np
 
 from railfault._typing import Array, PathLike
-from railfault.io._files import ReadError, reading
-from railfault.io._table import Table, name_and_unit
-from railfault.io._text import Text
+from railfault.io.files import ReadError, reading
 from railfault.io.recording import refuse_gaps
+from railfault.io.tables.table import Table
+from railfault.io.tables.text import Text
+from railfault.io.tables.titles import name_and_unit
+from railfault.pipelines.catenary.quantities import QUANTITIES, PerQuantity, given_curves
+from railfault.pipelines.catenary.states import CURVES
 
 _KEYWORDS = {
     "position": r"position|chainage|distance|mileage|location|kilomet\w*|^(km|m|pos)$",
-    "height": r"height",
-    "force": r"force|pressure",
-    "gradient": r"gradient|slope",
+    **{name: quantity.titles for name, quantity in QUANTITIES.items()},
     "state": r"^(health )?(state|label|status|class)$",
     "support": r"^(support|mast|pole)s?( (id|no\.?|number))?$",
 }
-_FACTORS = {
+_FACTORS: dict[str, Mapping[str, float]] = {
     "position": {"m": 1, "km": 1000},
-    "height": {"mm": 1, "cm": 10, "m": 1000},
-    "force": {"n": 1, "dan": 10, "kn": 1000},
-    "gradient": {"‰": 1, "permille": 1, "per mille": 1, "mm/m": 1, "%": 10, "percent": 10},
+    **{name: quantity.factors for name, quantity in QUANTITIES.items()},
 }
 
 
 @dataclass(frozen=True)
-class CatenaryRun:
+class CatenaryRun(PerQuantity):
     """Position in m, and the columns that the file has: height in mm, force in N, gradient in ‰,
     each point's state, and the supports' positions. NaN marks an empty cell."""
 
     position: Array
-    height: Array | None = None
-    force: Array | None = None
-    gradient: Array | None = None
     states: Array | None = None
     supports: Array | None = None
 
     @property
     def curves(self) -> dict[str, Array]:
         """The curves that exist, as keywords for `find_defects`."""
-        curves = {"height": self.height, "force": self.force, "gradient": self.gradient}
-        return {name: curve for name, curve in curves.items() if curve is not None}
+        return given_curves({name: getattr(self, name) for name in QUANTITIES})
 
     @property
     def X(self) -> Array:
         """(points, 3), for `CatenaryClassifier`."""
-        if len(self.curves) < 3:
+        if not self.curves.keys() >= set(CURVES):
             raise ValueError(
                 f"a model needs height, force and gradient; the run has only {list(self.curves)}"
             )
-        return np.column_stack(list(self.curves.values()))
+        return np.column_stack([self.curves[name] for name in CURVES])
 
 
 def read_catenary(
@@ -77,7 +72,8 @@ def read_catenary(
     decimal, encoding, sheet
         As in `read_signal`.
     """
-    units, columns = units or {}, columns or {}
+    units = units or {}
+    columns = columns or {}
     for name, given, known in (("units", units, _FACTORS), ("columns", columns, _KEYWORDS)):
         if set(given) - set(known):
             raise ValueError(f"{name} may have the keys {list(known)}; got {list(given)}")
@@ -88,9 +84,9 @@ def read_catenary(
             for role in _KEYWORDS
             if (i := _column(table, role, columns.get(role))) is not None
         }
-        if "position" not in found or not found.keys() & {"height", "force", "gradient"}:
+        if "position" not in found or not found.keys() & QUANTITIES.keys():
             raise ReadError(
-                f"it needs a position column and one of height, force or gradient, but has "
+                f"it needs a position column and one of {', '.join(QUANTITIES)}, but has "
                 f"{table.names}; rename them, or say which is which with columns"
             )
         rows = np.flatnonzero(~table.blank)
@@ -114,8 +110,8 @@ def _column(table: Table, role: str, title: str | None) -> int | None:
     names = [name_and_unit(name)[0] for name in table.names]
     if title is None:
         matches = [i for i, name in enumerate(names) if re.search(_KEYWORDS[role], name)]
-        if role == "height":
-            matches = [i for i in matches if not re.search(_KEYWORDS["gradient"], names[i])]
+        if role in QUANTITIES and (others := QUANTITIES[role].other_titles):
+            matches = [i for i in matches if not re.search(others, names[i])]
     else:
         matches = [
             i for i, name in enumerate(names) if title.lower() in (name, table.names[i].lower())
@@ -130,7 +126,8 @@ def _column(table: Table, role: str, title: str | None) -> int | None:
 
 
 def _factor(role: str, title: str, given: str | None) -> float:
-    (name, stated), factors = name_and_unit(title), _FACTORS[role]
+    (name, stated) = name_and_unit(title)
+    factors = _FACTORS[role]
     stated = stated or (name if name in factors else "")
     unit = stated if given is None else given.lower()
     if unit not in factors:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from railfault._typing import PathLike
-from railfault.io._files import ReadError, reading
-from railfault.io._layout import MAYBE_THOUSANDS, NUMBER
-from railfault.io._table import name_and_unit
-from railfault.io._text import Text, split
+from railfault.io.files import ReadError, reading
+from railfault.io.tables.layout import MAYBE_THOUSANDS, NUMBER
+from railfault.io.tables.text import Text, split
+from railfault.io.tables.titles import name_and_unit
 
 _COLUMNS = ("file", "label", "fs", "rpm", "variable", "group")
 _UNITS = {"fs": {"": 1, "hz": 1, "s/s": 1, "khz": 1000}, "rpm": {"": 1, "rpm": 1, "1/min": 1}}
@@ -35,10 +35,13 @@ def read_manifest(path: PathLike, *, encoding: str = "utf-8-sig") -> list[Manife
     """
     with reading(path, "a manifest") as file, Text(file, encoding).open() as lines:
         n_above, delimiter, titles = _header(lines)
-        units, spellings, entries = dict(titles), dict[tuple[str, str], str](), []
+        units = dict(titles)
+        spellings: dict[tuple[str, str], str] = {}
+        entries = []
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         for row in rows:
-            line, cells = n_above + rows.line_num, [cell.strip() for cell in row]
+            line = n_above + rows.line_num
+            cells = [cell.strip() for cell in row]
             if not any(cells):
                 continue
             if any(cells[len(titles) :]):
@@ -46,8 +49,10 @@ def read_manifest(path: PathLike, *, encoding: str = "utf-8-sig") -> list[Manife
                     f"line {line} has more cells than the header; quote any with {delimiter!r}"
                 )
             given = {name: cell for (name, _), cell in zip(titles, cells, strict=False) if cell}
-            for name in {"file", "label"} - given.keys():
-                raise ReadError(f"line {line} has no {name}; fill it in, or remove the line")
+            if lacking := {"file", "label"} - given.keys():
+                raise ReadError(
+                    f"line {line} has no {min(lacking)}; fill it in, or remove the line"
+                )
             for name in {"label", "group"} & given.keys():
                 if min(given[name]) < " ":
                     raise ReadError(
@@ -78,8 +83,8 @@ def _header(lines: Iterable[str]) -> tuple[int, str, list[tuple[str, str]]]:
             titles = [name_and_unit(cell) for cell in split(line, delimiter)]
             names = [name for name, _ in titles]
             if "file" in names and "label" in names:
-                for name in (name for name in _COLUMNS if names.count(name) > 1):
-                    raise ReadError(f"line {number} has two columns named {name!r}; remove one")
+                if twice := [name for name in _COLUMNS if names.count(name) > 1]:
+                    raise ReadError(f"line {number} has two columns named {twice[0]!r}; remove one")
                 return number, delimiter, titles
     raise ReadError("it has no header with the columns file and label; add one")
 

@@ -9,7 +9,7 @@ import numpy as np
 from railfault._parallel import blocks
 from railfault._typing import Array
 from railfault._validation import all_finite
-from railfault.io._files import ReadError
+from railfault.io.files import ReadError
 
 RATE_NAME = r"fs|sr|sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?)"
 TIME_NAME = re.compile(
@@ -69,7 +69,8 @@ def rate_from_times(times: Array, place: Callable[[int], str]) -> float:
     largest_drift = largest_jolt = 0.0
     for block in blocks(len(times) - 1, _BLOCK):
         stamps = times[block.start : block.stop + 1]
-        off, due = stamps - ramp[: len(stamps)], times[0] + block.start * step
+        off = stamps - ramp[: len(stamps)]
+        due = times[0] + block.start * step
         low, high = off.min() - due, off.max() - due
         largest_drift = max(largest_drift, -low, high)
         if high - low > _UNEVEN * step:
@@ -85,6 +86,7 @@ def rate_from_times(times: Array, place: Callable[[int], str]) -> float:
             f"usual {usual:g}; split the record there, resample it, or export more digits"
         )
     # As many digits as the time stamps' own rounding supports.
-    rate, doubt = 1 / step, max(2 * largest_drift / duration, 1e-12)
+    rate = 1 / step
+    doubt = max(2 * largest_drift / duration, 1e-12)
     roundings = (float(f"{rate:.{digits}g}") for digits in range(3, 18))
     return next(rounded for rounded in roundings if abs(rounded - rate) <= doubt * rate)

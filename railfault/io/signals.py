@@ -11,14 +11,16 @@ import numpy as np
 from railfault import _validation as check
 from railfault._typing import Array, PathLike
 from railfault.io import _formats
-from railfault.io._files import ReadError, reading
-from railfault.io._table import Table, name_and_unit
 from railfault.io._table_signals import table_variables
-from railfault.io._text import SHEET_SUFFIXES, TEXT_SUFFIXES, Text
+from railfault.io.files import ReadError, reading
 from railfault.io.recording import RATE_TOLERANCE, Recording, Variable, refuse_gaps, sample_of
+from railfault.io.tables.table import Table
+from railfault.io.tables.text import SHEET_SUFFIXES, TEXT_SUFFIXES, Text
+from railfault.io.tables.titles import name_and_unit
 
 # In these, several variables are not known to be channels of one recording.
 _WORKSPACES = (".mat", ".npz", ".npy")
+_MOST_LISTED = 12
 
 
 def read_signal(
@@ -63,7 +65,8 @@ def read_signal(
         ".uff": _formats.uff_variables,
         ".unv": _formats.uff_variables,
     }
-    suffix, fs = Path(path).suffix.lower(), None if fs is None else check.positive(fs, "fs")
+    suffix = Path(path).suffix.lower()
+    fs = None if fs is None else check.positive(fs, "fs")
     with reading(path, f"a {suffix} file") as file:
         if suffix not in readers:
             raise ReadError(f"its type is unknown; the name must end in one of {' '.join(readers)}")
@@ -78,7 +81,8 @@ def read_signal(
 
 
 def _listed(variables: list[Variable]) -> str:
-    return ", ".join(repr(v.name) for v in variables[:12]) + ", ..." * (len(variables) > 12)
+    names = ", ".join(repr(variable.name) for variable in variables[:_MOST_LISTED])
+    return names if len(variables) <= _MOST_LISTED else f"{names}, ..."
 
 
 def _find(variables: list[Variable], wanted: str | int) -> Variable:

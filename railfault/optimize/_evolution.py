@@ -14,6 +14,12 @@ from railfault.optimize._search import Callback, Objective, Search
 
 _N_STRATEGIES = 4
 _CURRENT_TO_RAND = 3  # the one strategy without crossover
+# Qin, Huang and Suganthan's values.
+_SCALE_MEAN = 0.5
+_SCALE_SPREAD = 0.3
+_FIRST_RATE = 0.5
+_RATE_SPREAD = 0.1
+_LEAST_CHANCE = 0.01
 
 
 def differential_evolution(
@@ -98,12 +104,12 @@ class _StrategyMemory:
     def __init__(self, period: int) -> None:
         self._generations: deque[tuple[Array, Array, Array]] = deque(maxlen=period)
         self._chances = np.ones(_N_STRATEGIES)
-        self._typical_rates = np.full(_N_STRATEGIES, 0.5)
+        self._typical_rates = np.full(_N_STRATEGIES, _FIRST_RATE)
 
     def draw(self, size: int, rng: "np.random.Generator") -> tuple[Array, Array]:
         edges = self._chances.cumsum()
         strategies = edges[:-1].searchsorted(rng.random(size) * edges[-1])
-        return strategies, rng.normal(self._typical_rates[strategies], 0.1).clip(0, 1)
+        return strategies, rng.normal(self._typical_rates[strategies], _RATE_SPREAD).clip(0, 1)
 
     def record(self, strategies: Array, rates: Array, wins: Array) -> None:
         self._generations.append((strategies, rates, wins))
@@ -113,7 +119,7 @@ class _StrategyMemory:
         for strategy in range(_N_STRATEGIES):
             tried = strategies == strategy
             winning_rates = rates[tried & wins].tolist()
-            self._chances[strategy] = len(winning_rates) / max(tried.sum(), 1) + 0.01
+            self._chances[strategy] = len(winning_rates) / max(tried.sum(), 1) + _LEAST_CHANCE
             if winning_rates:
                 self._typical_rates[strategy] = statistics.median(winning_rates)
 
@@ -131,7 +137,9 @@ def _mutate(population: Array, best: int, strategies: Array, rng: "np.random.Gen
     """Every strategy is a weighted sum of the target x, the best and partners r1 to r5."""
     size = len(population)
     members = np.vstack([np.arange(size), np.full(size, best), _partners(size, 5, rng)]).T
-    f, k, o = rng.normal(0.5, 0.3, size), rng.random(size), np.zeros(size)
+    f = rng.normal(_SCALE_MEAN, _SCALE_SPREAD, size)
+    k = rng.random(size)
+    o = np.zeros(size)
     weights = np.array(
         [
             [o, o, o + 1, f, -f, o, o],  # r1 + F(r2 - r3)

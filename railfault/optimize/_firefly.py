@@ -64,7 +64,8 @@ def firefly(
         for generation in search.generations():
             order = values.argsort(kind="stable")
             swarm, values = swarm[order], values[order]
-            n_brighter, seed = values.searchsorted(values), int(search.rng.integers(2**63))
+            n_brighter = values.searchsorted(values)
+            seed = int(search.rng.integers(2**63))
             # Those tied for brightest still make one move, or a plateau would end the search.
             n_brighter[1:] = np.maximum(n_brighter[1:], 1)
             if variant == "standard":

@@ -50,7 +50,8 @@ def genetic(
 
     run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
     with Search(func, bounds, *run) as search:
-        random, size = search.rng, search.shape[0]
+        random = search.rng
+        size = search.shape[0]
         population = random.random(search.shape)
         if n_bits:
             population = _encode(population, n_bits) / (2**n_bits - 1)
@@ -66,7 +67,8 @@ def genetic(
             else:
                 children = _breed_reals(*parents, mutating, random)
             child_values = search.evaluate(children)
-            elite, worst = values.argmin(), child_values.argmax()
+            elite = values.argmin()
+            worst = child_values.argmax()
             if values[elite] < child_values.min():
                 children[worst], child_values[worst] = population[elite], values[elite]
             population, values = children, child_values

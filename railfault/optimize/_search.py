@@ -48,7 +48,9 @@ class Search(Workers):
             2**62 if max_evals is None else check.integer(max_evals, "max_evals", 1, 2**62)
         )
         self.rng = np.random.default_rng(rng)
-        self._func, self._vectorized, self._callback = func, vectorized, callback
+        self._func = func
+        self._vectorized = vectorized
+        self._callback = callback
         self._max_columns = 2 if allow_tie_break else 1
         self._best_point: Array | None = None
         self._best_value = math.inf
@@ -71,7 +73,8 @@ class Search(Workers):
         self._n_evals += count
         best = scores[:, 0].argmin()
         if scores[best, 0] < self._best_value or self._best_point is None:
-            self._best_point, self._best_value = population[best].copy(), float(scores[best, 0])
+            self._best_point = population[best].copy()
+            self._best_value = float(scores[best, 0])
         return scores
 
     def generations(self) -> Iterator[int]:

@@ -7,15 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import metrics
 
-from railfault.pipelines.defects import (
-    NOT_MEASURED,
-    QUANTITIES,
-    UNITS,
-    CatenaryLimits,
-    Defect,
-    Track,
-)
-from railfault.plot._drawing import axes_or_new, draw, literal
+from railfault.pipelines.catenary.defects import NOT_MEASURED, POSITION_JUMP, Defect
+from railfault.pipelines.catenary.limits import CatenaryLimits
+from railfault.pipelines.catenary.quantities import QUANTITIES, given_curves
+from railfault.pipelines.catenary.track import Track
+from railfault.plot.drawing import axes_or_new, draw, literal
 
 
 def convergence(history: Any, *, label: str | None = None, ax: Any = None) -> Any:
@@ -39,7 +35,8 @@ def confusion_matrix(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Any = None) ->
     """Counts, shaded by their share of the true class so that rare faults stay visible."""
     classes = np.union1d(np.asarray(y_true), np.asarray(y_pred))
     counts = metrics.confusion_matrix(y_true, y_pred, labels=classes)
-    shares, ax = counts / counts.sum(axis=1, keepdims=True).clip(1), axes_or_new(ax)
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    ax = axes_or_new(ax)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
         color = "white" if shares[row, column] > 0.6 else "black"
@@ -55,18 +52,16 @@ def confusion_matrix(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Any = None) ->
 def catenary(
     position: ArrayLike,
     *,
-    height: ArrayLike | None = None,
-    force: ArrayLike | None = None,
-    gradient: ArrayLike | None = None,
     defects: Sequence[Defect] = (),
     limits: CatenaryLimits | None = None,
     axes: Any = None,
+    **given: ArrayLike | None,
 ) -> Any:
-    """The curves given, one on each of the axes, with limits, defects and unmeasured stretches."""
-    track, given = Track(position, 0), zip(QUANTITIES, (height, force, gradient), strict=True)
-    curves = {name: track.curve(values, name) for name, values in given if values is not None}
+    """Curves such as `height`, one on each of the axes, with limits, defects and gaps."""
+    track = Track(position)
+    curves = {name: track.curve(values, name) for name, values in given_curves(given).items()}
     if not curves:
-        raise ValueError("give at least one of height, force and gradient")
+        raise ValueError(f"give at least one of {', '.join(QUANTITIES)}")
     axes = axes_or_new(axes, len(curves), sharex=True, squeeze=False)[:, 0]
     for ax, (name, values) in zip(axes, curves.items(), strict=True):
         draw(ax, track.position / 1000, np.where(track.jumps_before, np.nan, values), linewidth=0.5)
@@ -76,7 +71,7 @@ def catenary(
         gaps = [
             d
             for d in defects
-            if d.quantity == NOT_MEASURED and d.detail in (f"no {name}", "position jump")
+            if d.quantity == NOT_MEASURED and d.detail in (f"no {name}", POSITION_JUMP)
         ]
         for found, color, label in ((own, "C3", "defect"), (gaps, "0.5", NOT_MEASURED)):
             if found:
@@ -98,7 +93,7 @@ def catenary(
                 frameon=False,
                 fontsize="small",
             )
-        ax.set_ylabel(f"{name.title()} ({UNITS[name]})")
+        ax.set_ylabel(f"{name.title()} ({QUANTITIES[name].unit})")
     axes[-1].set_xlabel("Position (km)")
     axes[-1].ticklabel_format(useOffset=False)
     return axes

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._typing import Array
-from railfault.plot._drawing import axes_or_new, draw, literal, require_single
+from railfault.plot.drawing import axes_or_new, draw, literal, require_single
 from railfault.signal import EnvelopeSpectrum, Kurtogram, OrderSpectrum, Protrugram, VMDResult
 
 _HARMONICS = 3
@@ -16,7 +16,9 @@ _HARMONICS = 3
 
 def signal(x: ArrayLike, fs: float, *, unit: str = "signal unit", ax: Any = None) -> Any:
     """One signal against time."""
-    samples, fs, ax = check.one_signal(x), check.positive(fs, "fs"), axes_or_new(ax)
+    samples = check.one_signal(x)
+    fs = check.positive(fs, "fs")
+    ax = axes_or_new(ax)
     draw(ax, np.arange(len(samples)) / fs, samples)
     ax.set(xlabel="Time (s)", ylabel=f"Amplitude ({literal(unit)})")
     return ax
@@ -57,7 +59,8 @@ def protrugram(result: Protrugram, *, ax: Any = None) -> Any:
 def kurtogram(result: Kurtogram, *, ax: Any = None) -> Any:
     """Kurtosis by frequency and level."""
     require_single(result.kurtosis, 2)
-    ax, rows = axes_or_new(ax), len(result.levels)
+    ax = axes_or_new(ax)
+    rows = len(result.levels)
     extent = (0, result.frequencies[-1] + result.frequencies[0], rows - 0.5, -0.5)
     image = ax.imshow(result.kurtosis, aspect="auto", extent=extent, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="Excess kurtosis")

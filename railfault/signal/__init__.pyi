@@ -1,3 +1,4 @@
+from .bearings import bearing_frequencies as bearing_frequencies
 from .decomposition import VMDResult as VMDResult
 from .decomposition import mvmd as mvmd
 from .decomposition import vmd as vmd
@@ -6,9 +7,6 @@ from .fault_lines import FaultSearch as FaultSearch
 from .fault_lines import find_fault_lines as find_fault_lines
 from .filter_bank import Kurtogram as Kurtogram
 from .filter_bank import kurtogram as kurtogram
-from .rotation import bearing_frequencies as bearing_frequencies
-from .rotation import rpm_from_speed as rpm_from_speed
-from .rotation import rpm_from_tacho as rpm_from_tacho
 from .selection import ModeSelection as ModeSelection
 from .selection import mode_correlations as mode_correlations
 from .selection import select_n_modes as select_n_modes
@@ -19,3 +17,5 @@ from .spectra import order_spectrum as order_spectrum
 from .spectral_kurtosis import Protrugram as Protrugram
 from .spectral_kurtosis import protrugram as protrugram
 from .spectral_kurtosis import spectral_kurtosis_entropy as spectral_kurtosis_entropy
+from .speed import rpm_from_speed as rpm_from_speed
+from .speed import rpm_from_tacho as rpm_from_tacho

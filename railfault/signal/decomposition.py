@@ -136,7 +136,9 @@ def _decompose(
     workers: int,
     rng: Seed,
 ) -> VMDResult:
-    batch_shape, signal_shape, n = x.shape[:-signal_ndim], x.shape[-signal_ndim:], x.shape[-1]
+    batch_shape = x.shape[:-signal_ndim]
+    signal_shape = x.shape[-signal_ndim:]
+    n = x.shape[-1]
     n_modes = check.integer(n_modes, "n_modes", 1, MAX_MODES)
     if n < n_modes:
         raise ValueError(f"x is too short: {n} samples cannot hold n_modes={n_modes} modes")
@@ -157,7 +159,8 @@ def _decompose(
         centers[:] = _starting_centers(init, n_modes, n, fs, rng)
     modes = np.empty((count, n_modes, *signals.shape[1:]), x.dtype)
     residual = np.empty_like(signals)
-    n_iter, converged = np.empty(count, np.int64), np.empty(count, np.uint8)
+    n_iter = np.empty(count, np.int64)
+    converged = np.empty(count, np.uint8)
 
     def solve(rows: slice) -> None:
         spectra, scale = _scaled_spectra(signals[rows])
@@ -191,7 +194,8 @@ def _scaled_spectra(signals: Array) -> tuple[Array, Array]:
     unit, mean, scale = kernels.normalize(signals.reshape(-1, n))
     spectra = scipy.fft.dct(unit, norm="forward", overwrite_x=True)
     spectra[:, 0] = mean / scale
-    spectra, scale = spectra.reshape(signals.shape), scale.reshape(count, n_channels, 1)
+    spectra = spectra.reshape(signals.shape)
+    scale = scale.reshape(count, n_channels, 1)
     if n_channels > 1:
         scale = scale * spectra.any(axis=-1, keepdims=True)
         common = scale.max(axis=1, keepdims=True)

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._typing import Array, Band
-from railfault.signal._levels import power_of, rounding_share, unit_rows
+from railfault.signal.demodulation import demodulate
+from railfault.signal.levels import power_of, rounding_share, unit_rows
 
 _HARMONICS = 3
 _MIN_CYCLES = 8
@@ -78,7 +79,8 @@ def find_fault_lines(
         such as a shaft harmonic, passes for the fault.
     """
     signal = check.one_signal(x, min_length=2 * _MIN_BAND_BINS)
-    fs, level = check.positive(fs, "fs"), check.number(level, "level", 0, 1)
+    fs = check.positive(fs, "fs")
+    level = check.number(level, "level", 0, 1)
     tolerance = check.number(tolerance, "tolerance", 0, 0.2)
     if not isinstance(frequencies, Mapping) or not frequencies:
         raise TypeError("frequencies must map names to Hz, such as {'outer': 81.1}")
@@ -123,15 +125,16 @@ def _envelope_spectra(x: Array, narrowest: float) -> Iterator[tuple[tuple[int, i
             return
         n = scipy.fft.next_fast_len(2 * width, real=True)
         for low in range(0, len(x) // 2 - width + 1, width // 2):
-            squared = power_of(scipy.fft.ifft(spectrum[low : low + width], n, norm="forward"))
+            squared = power_of(demodulate(spectrum, low, low + width, n))
             power = power_of(scipy.fft.rfft(squared, norm="forward")[:width])
-            yield (low, low + width), power, floor
+            yield (low, low + width), power, floor / float(n) ** 4
 
 
 def _best_candidate(power: Array, bins: Array, floor: float) -> tuple[float, float, float]:
     """The log p-value, bin and summed power of the candidate least like noise, judged by its
     first harmonic or by two out of three."""
-    tails, strength = [], np.zeros(len(bins))
+    tails = []
+    strength = np.zeros(len(bins))
     for harmonic in range(1, _HARMONICS + 1):
         lines = np.rint(harmonic * bins).astype(int)
         strength += power[lines]

@@ -11,10 +11,12 @@ from railfault import _validation as check
 from railfault._core import kernels
 from railfault._parallel import blocks, checkpoint, parallel_map
 from railfault._typing import Array, Band
-from railfault.signal._levels import rounding_share, unit_rows
+from railfault.signal.levels import rounding_share, unit_rows
 
 _SETTLED = 16  # outputs left out while a filter fills
 _MIN_BAND_SAMPLES = 32
+_DEFAULT_BAND_SAMPLES = 128
+_MAX_DEFAULT_LEVELS = 7
 _BLOCK_SAMPLES = 2**15
 
 
@@ -44,12 +46,14 @@ def kurtogram(
     By default `n_levels` leaves at least 128 samples in the narrowest bands, and is at most 7.
     """
     signals = check.as_signal(x, axis=axis, min_length=2 * _MIN_BAND_SAMPLES)
-    fs, n = check.positive(fs, "fs"), signals.shape[-1]
+    fs = check.positive(fs, "fs")
+    n = signals.shape[-1]
     if n_levels is None:
-        n_levels = min(max(int(math.log2(n)) - 7, 1), 7)
+        n_levels = min(max(int(math.log2(n / _DEFAULT_BAND_SAMPLES)), 1), _MAX_DEFAULT_LEVELS)
     deepest = int(math.log2(n / _MIN_BAND_SAMPLES))
     n_levels = check.integer(n_levels, f"n_levels, for {n} samples,", 1, deepest)
-    n_columns, rows = 3 * 2**n_levels, signals.reshape(-1, n)
+    n_columns = 3 * 2**n_levels
+    rows = signals.reshape(-1, n)
     kurtosis = np.empty((len(rows), 2 * n_levels, n_columns), signals.dtype)
     best_band = np.empty(len(rows), object)
 
@@ -72,7 +76,8 @@ def kurtogram(
 
 
 def _best_band(kurtosis: Array, fs: float) -> Band | None:
-    index, width = int(kurtosis.argmax()), fs / 2 / len(kurtosis)
+    index = int(kurtosis.argmax())
+    width = fs / 2 / len(kurtosis)
     return (index * width, (index + 1) * width) if kurtosis[index] > 0 else None
 
 

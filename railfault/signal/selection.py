@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from railfault import _validation as check
 from railfault._parallel import parallel_map
 from railfault._typing import Array
-from railfault.signal._levels import unit_rows
 from railfault.signal.decomposition import vmd
+from railfault.signal.levels import unit_rows
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ def select_n_modes(
 
 def mode_correlations(x: ArrayLike, modes: ArrayLike) -> Array:
     """Pearson's r of x (..., n) with each of its modes (..., n_modes, n); 0 for a constant."""
-    signal, parts = check.as_signal(x), check.as_signal(modes, name="modes")
+    signal = check.as_signal(x)
+    parts = check.as_signal(modes, name="modes")
     if parts.ndim < 2 or parts.shape[:-2] + parts.shape[-1:] != signal.shape:
         raise ValueError(
             f"modes must have shape (..., n_modes, n) for x of shape (..., n); got {parts.shape} "

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._typing import Array, Band
-from railfault.signal._levels import unit_rows
+from railfault.signal.demodulation import demodulate
+from railfault.signal.levels import unit_rows
+from railfault.signal.speed import is_turning, per_sample
 
 _MIN_SAMPLES = 16
 _OVERSAMPLING = 4
@@ -21,6 +23,19 @@ class EnvelopeSpectrum:
 
     frequencies: Array
     amplitudes: Array
+
+    def peaks(self, count: int = 8) -> "EnvelopeSpectrum":
+        """The `count` highest lines of one signal's spectrum, highest first."""
+        from scipy.signal import find_peaks  # slow to import
+
+        if self.amplitudes.ndim != 1:
+            raise ValueError("this spectrum holds a batch; take the peaks of one signal")
+        # The first line after 0 Hz is the window's own skirt.
+        lines = find_peaks(self.amplitudes[1:])[0] + 1
+        highest = lines[
+            np.argsort(-self.amplitudes[lines])[: check.integer(count, "count", 1, 2**31)]
+        ]
+        return EnvelopeSpectrum(self.frequencies[highest], self.amplitudes[highest])
 
 
 @dataclass(frozen=True)
@@ -39,7 +54,8 @@ def envelope_spectrum(
     A carrier modulated as ``1 + a * cos(2 pi f t)`` gives a line of height a at f.
     """
     signals = check.as_signal(x, axis=axis, min_length=_MIN_SAMPLES)
-    fs, n = check.positive(fs, "fs"), signals.shape[-1]
+    fs = check.positive(fs, "fs")
+    n = signals.shape[-1]
     unit, scale = unit_rows(signals)
     amplitudes = _amplitudes(_envelope(unit, fs, band), scale, signals)
     return EnvelopeSpectrum(scipy.fft.rfftfreq(n, 1 / fs), amplitudes)
@@ -68,11 +84,10 @@ def order_spectrum(
         Keep only these frequencies, in Hz, before anything else.
     """
     signals = check.as_signal(x, axis=axis, min_length=_MIN_SAMPLES)
-    fs, n = check.positive(fs, "fs"), signals.shape[-1]
-    speed = check.finite_array(rpm, "rpm").astype(float) / 60
-    if speed.shape not in ((), (n,)):
-        raise ValueError(f"rpm must be one number, or {n} for each sample; got shape {speed.shape}")
-    if speed.min() < 0 or speed.max() == 0:
+    fs = check.positive(fs, "fs")
+    n = signals.shape[-1]
+    speed = check.finite_array(per_sample(rpm, n), "rpm").astype(float) / 60
+    if not is_turning(np.atleast_1d(speed)):
         raise ValueError("rpm must be positive; for reverse running give its magnitude")
     unit, scale = unit_rows(signals)
     if envelope:
@@ -123,11 +138,11 @@ def _envelope(rows: Array, fs: float, band: Band | None) -> Array:
     n = rows.shape[-1]
     spectrum = _band_spectrum(rows, fs, band)
     spectrum[:, 1 : (n + 1) // 2] *= 2
-    return np.abs(scipy.fft.ifft(spectrum, n))
+    return np.abs(demodulate(spectrum, 0, spectrum.shape[1], n))
 
 
 def _hann(n: int, dtype: np.dtype) -> Array:
-    """The periodic Hann window, scaled to a mean of 1."""
+    """The periodic Hann window, scaled to a mean of 1. SciPy's takes twice as long."""
     return 1 - np.cos(np.arange(n, dtype=dtype) * (2 * np.pi / n))
 
 

@@ -12,10 +12,11 @@ from railfault import _validation as check
 from railfault._core import kernels
 from railfault._parallel import blocks, parallel_map
 from railfault._typing import Array, Band
-from railfault.signal._levels import power_of, rounding_share, shannon_entropy, unit_rows
+from railfault.signal.levels import power_of, rounding_share, shannon_entropy, unit_rows
 
 MIN_BINS = 8
 MAX_BANDS = 10**7
+_STEPS_PER_BAND = 10
 _NEAR_TIE = 0.98
 _BLOCK_VALUES = 2**16
 
@@ -69,14 +70,16 @@ def protrugram(
     """
     signals = check.as_signal(x, axis=axis, min_length=2 * MIN_BINS)
     bands = _lay_out_bands(signals.shape[-1], fs, bandwidth, step)
-    lows, span = bands.starts * bands.resolution, bands.width * bands.resolution
+    lows = bands.starts * bands.resolution
+    span = bands.width * bands.resolution
     count = signals.size // signals.shape[-1]
     check.within_size_limit(count * len(lows), "the protrugram", "take a larger step")
     lowest = (
         min(bandwidth / 2, lows[-1]) if fmin is None else check.number(fmin, "fmin", 0, lows[-1])
     )
     first = int(np.searchsorted(lows, lowest - bands.resolution / 2))
-    kurtosis, best_band = np.empty((count, len(lows)), signals.dtype), np.empty(count, object)
+    kurtosis = np.empty((count, len(lows)), signals.dtype)
+    best_band = np.empty(count, object)
 
     def keep(rows: slice, values: Array, power: Array) -> None:
         kurtosis[rows] = values
@@ -132,7 +135,8 @@ def _most_energetic(tied: Array, starts: Array, width: int, power: Array) -> Arr
 
 
 def _lay_out_bands(n: int, fs: float, bandwidth: float, step: float | None) -> _Bands:
-    fs, bandwidth = check.positive(fs, "fs"), check.positive(bandwidth, "bandwidth")
+    fs = check.positive(fs, "fs")
+    bandwidth = check.positive(bandwidth, "bandwidth")
     if bandwidth > fs / 2:
         raise ValueError(f"bandwidth={bandwidth:g} Hz is over fs/2 = {fs / 2:g} Hz; narrow it")
     resolution = fs / n
@@ -142,7 +146,11 @@ def _lay_out_bands(n: int, fs: float, bandwidth: float, step: float | None) -> _
             f"bandwidth={bandwidth:g} Hz spans {width} bins, and {MIN_BINS} are needed; use at "
             f"least {MIN_BINS * resolution:g} Hz, or a longer signal"
         )
-    step = max(bandwidth / 10, resolution) if step is None else check.positive(step, "step")
+    step = (
+        max(bandwidth / _STEPS_PER_BAND, resolution)
+        if step is None
+        else check.positive(step, "step")
+    )
     steps = (fs / 2 - bandwidth) / step
     check.within_size_limit(steps, "the protrugram", "take a larger step", MAX_BANDS)
     edges = np.arange(int(steps + 1e-9) + 1) * step

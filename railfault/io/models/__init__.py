@@ -1,0 +1,28 @@
+"""Saves and loads fitted models as data alone. docs/files.md describes the format."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from railfault._typing import PathLike
+from railfault.io.files import reading
+from railfault.io.models import archive, classes, migrations
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a fitted railfault estimator, or a scikit-learn Pipeline of them, to `path`.
+
+    The file appears whole or not at all. A generator given as `random_state` is saved as None.
+    """
+    classes.name_of(model)
+    check_is_fitted(model)
+    archive.write(classes.take_apart(model), migrations.VERSION, path)
+
+
+def load(path: PathLike) -> Any:
+    """Read a model written by `save`, in any release. Nothing in the file is run as code."""
+    with reading(path, "a railfault model") as file:
+        tree, version = archive.read(file, migrations.VERSION)
+        model = classes.put_together(migrations.upgrade(tree, version))
+        check_is_fitted(model)
+        return model

@@ -1,0 +1,109 @@
+"""Brings the records of every released format version up to the present one.
+
+A step spells out the numbers that its version used, since the code's own will move on.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from railfault._typing import Array
+from railfault.io.models.archive import Record, map_records
+from railfault.io.models.classes import put_together
+
+VERSION = 2
+
+
+def upgrade(tree: Any, version: int) -> Any:
+    for older in range(version, VERSION):
+        tree = map_records(tree, _STEPS[older])
+    return tree
+
+
+def _from_version_1(record: Record) -> Record:
+    if record.name == "Pipeline":
+        _rename_feature_columns([step for _, step in record.params["steps"]])
+    elif record.name == "BogieFeatures" and record.state:
+        del record.state["group_sizes_"]
+    elif record.name == "BogieClassifier" and record.state:
+        _regions_to_baselines(record.state)
+    elif record.name == "CatenaryClassifier" and record.state:
+        record.state = _catenary_parts(record.state)
+    return record
+
+
+def _rename_feature_columns(steps: list[Any]) -> None:
+    """A step that was fitted on a data frame of features remembers their numbered names."""
+    records = [step for step in steps if isinstance(step, Record)]
+    for before, after in pairwise(records):
+        if before.name == "BogieFeatures" and "feature_names_in_" in after.state:
+            after.state["feature_names_in_"] = put_together(before).get_feature_names_out()
+
+
+def _regions_to_baselines(state: dict[str, Any]) -> None:
+    """Version 1 has a flat region and its speeds for each class, and last for all of training."""
+    features = put_together(state["features_"])
+    n_sources = len(features.source_names)
+    group_ends = np.cumsum(features.group_sizes) * n_sources
+
+    def by_source(flat: Array) -> Array:
+        return np.hstack([part.reshape(n_sources, -1) for part in np.split(flat, group_ends[:-1])])
+
+    def baseline(region: Record | None, speeds: Array) -> Record | None:
+        if region is None:
+            return None
+        stored = {
+            "center": by_source(region.params["center"]),
+            "spread": by_source(region.params["spread"]),
+            "usual": region.params["usual"],
+            "group_sizes": features.group_sizes,
+            "speeds": speeds,
+        }
+        return Record("bogie.baseline", {}, stored)
+
+    speeds = state.pop("speeds_")
+    *by_class, overall = map(baseline, state.pop("regions_"), speeds)
+    follows_rpm = np.isin(features.groups_, ["envelope_orders", "orders"])
+    margins = {
+        "at_known_speed": 1.5,
+        "elsewhere": np.where(follows_rpm, 5.0, 2.5),
+        "same_speed": 0.05,
+    }
+    state["class_baselines_"] = by_class
+    state["training_baseline_"] = overall
+    state["margins_"] = Record("bogie.margins", {}, margins)
+    state["standstill_rpm_"] = 0.1 * float(speeds[-1].min()) if len(speeds[-1]) else 0.0
+
+
+def _catenary_parts(state: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 has the attributes of every kind side by side, some left from an earlier fit."""
+
+    def limit_check(limits: Array, views: Array, noise: Array) -> Record:
+        stored = {"limits": limits, "views": views, "noise": noise}
+        return Record("catenary.limit-check", {}, stored)
+
+    parts = {name: state[name] for name in ("spacing_", "center_", "classes_", "n_features_in_")}
+    has_classifier = state["classifier_"] is not None
+    parts["guard_"] = None
+    if state["kind_"] == "full":
+        views = {"names": state["groups_"], "noise": state["noise_"], "folds_sign": True}
+        parts["views_"] = Record("catenary.scale-views", {}, views)
+        guard_noise = np.zeros(3) if has_classifier else state["noise_"]
+        parts["guard_"] = limit_check(state["outer_limits_"], np.zeros((3, 2), int), guard_noise)
+    elif state["kind_"] == "paper":
+        views = {"n_modes": state["n_modes_"], "indices": state["mode_indices_"]}
+        parts["views_"] = Record("catenary.mode-view", {}, views)
+    else:
+        views = {"names": ["raw"], "noise": np.zeros(3), "folds_sign": False}
+        parts["views_"] = Record("catenary.scale-views", {}, views)
+    if has_classifier:
+        stored = {"classifier": state["classifier_"], "range": state["range_"]}
+        parts["detector_"] = Record("catenary.point-classifier", {}, stored)
+    else:
+        parts["detector_"] = limit_check(state["limits_"], state["limit_views_"], state["noise_"])
+    return parts
+
+
+_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_version_1}

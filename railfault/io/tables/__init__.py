@@ -1,0 +1,1 @@
+"""Text tables and spreadsheets: their lines, layout, titles and columns."""

@@ -1,0 +1,171 @@
+"""Works out, from a table's first lines, where its numbers start and how they are written."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import chain, repeat
+
+from railfault.io.files import ReadError
+from railfault.io.tables.text import split
+
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|#n/a|#[a-z/0]+[!?]|-+", re.IGNORECASE)
+MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_UNIT = re.compile(
+    r"[\[(].*[\])]|[mµμuk]?[smgvn]|dan|m/s.{0,3}|mm/[ms]|[%‰]|rpm|km/h|hz|-?", re.IGNORECASE
+)
+_STARTS_WITH_NUMBER = re.compile(r"[\s,;|\"]*[-+]?\.?\d")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_SAMPLE_LINES = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` counts the lines above the first row; `notes` are those above the header."""
+
+    delimiter: str
+    decimal: str
+    start: int
+    names: list[str]
+    is_text: list[bool]
+    notes: list[str]
+
+
+def find_layout(lines: list[str], decimal: str | None, delimiter: str | None) -> Layout:
+    sample = [line for line in lines if re.search(r"\d", line)]
+    numeric = [line for line in sample if _STARTS_WITH_NUMBER.match(line)]
+    if len(numeric) > _SAMPLE_LINES or any(line in numeric for line in sample[-3:]):
+        sample = numeric
+    sample = sample[len(sample) // 2 :][-_SAMPLE_LINES:]
+    if not sample:
+        raise ReadError("it holds no numbers")
+    delimiter = delimiter or _delimiter(lines, sample, decimal)
+    rows = [split(line, delimiter) for line in lines]
+    body = [split(line, delimiter) for line in sample]
+    usual_width = Counter(map(len, reversed(body))).most_common(1)[0][0]
+    kinds = [_usual_kind([row[i] for row in body if i < len(row)]) for i in range(usual_width)]
+    if "number" not in kinds:
+        raise ReadError(f"it has no column of numbers; a line reads {sample[-1].strip()[:60]!r}")
+
+    start = _first_row(rows, kinds)
+    above = [i for i in range(start) if rows[i]]
+    names, header_lines = _header([rows[i] for i in above], usual_width, delimiter)
+    width = max(len(names), *(len(all_cells(line, delimiter)) for line in lines[start:]))
+    kinds += ["empty"] * (width - len(kinds))
+    numbers = [c for row in rows[start:] for c, k in zip(row, kinds, strict=False) if k == "number"]
+    return Layout(
+        delimiter,
+        decimal or _decimal_mark(numbers, delimiter),
+        start,
+        names + [""] * (width - len(names)),
+        [kind != "number" for kind in kinds],
+        [lines[i] for i in above[: len(above) - header_lines]],
+    )
+
+
+def all_cells(line: str, delimiter: str) -> list[str]:
+    """With the empty ones at the end, as pandas counts them."""
+    if delimiter == " ":
+        return split(line, delimiter)
+    return split(line.rstrip("\n") + delimiter + "end", delimiter)[:-1]
+
+
+def _kind(cell: str) -> str:
+    return "number" if NUMBER.fullmatch(cell) else "empty" if MISSING.fullmatch(cell) else "text"
+
+
+def _usual_kind(cells: list[str]) -> str:
+    """Words among mostly numbers are errors to report, so a tie goes to numbers."""
+    counts = Counter(map(_kind, cells))
+    if counts["number"] >= max(counts["text"], 1):
+        return "number"
+    return "text" if counts["text"] else "empty"
+
+
+def _delimiter(lines: list[str], sample: list[str], decimal: str | None) -> str:
+    def mostly(pattern: str) -> bool:
+        return sum(bool(re.search(pattern, line.strip("\n"))) for line in sample) > len(sample) / 2
+
+    for delimiter in "\t;|":
+        if mostly(re.escape(delimiter)):
+            return delimiter
+    if mostly(r"^\s*[-+\d.,eE]*\d +[-+]?\d[-+\d.,eE ]*$") or not mostly(","):
+        return " " if mostly(r"\S +\S") else ";"
+    if mostly(r"^\s*[-+]?\d+,\d+([eE][-+]?\d+)?\s*$") or mostly(r'^"[^"]*"$'):
+        # One column with decimal commas, or two of integers: only a header can tell.
+        worded = [line for line in lines if re.search(r"[^-+\d\s,eE\"]", line)]
+        if decimal is None and not worded and '"' not in sample[-1]:
+            raise ReadError(
+                f"{sample[-1].strip()!r} could be one number or two; add a header, or give the "
+                "decimal mark"
+            )
+        two_columns = decimal == "." or (decimal is None and worded and "," in worded[-1])
+        return "," if two_columns else ";"
+    return ","
+
+
+def _first_row(rows: list[list[str]], kinds: list[str]) -> int:
+    """The first sound row, or a damaged one just above it, which must not pass for a header."""
+    start = next((i for i, row in enumerate(rows) if _is_sound(row, kinds)), None)
+    if start is None:
+        raise ReadError("it has no complete row of numbers")
+    above = [i for i in range(start) if rows[i]]
+    while above and _is_damaged(rows[above[-1]], rows[above[-2]] if above[1:] else [], kinds):
+        start = above.pop()
+    return start
+
+
+def _begins_like_data(row: list[str], kinds: list[str]) -> bool:
+    filled = ((cell, kind) for cell, kind in zip(row, kinds, strict=False) if cell)
+    cell, kind = next((pair for pair in filled if pair[1] != "text"), ("", "empty"))
+    return kind == "number" and _kind(cell) != "text"
+
+
+def _is_sound(row: list[str], kinds: list[str]) -> bool:
+    found = {_kind(cell) for cell, kind in zip(row, kinds, strict=False) if kind == "number"}
+    return _begins_like_data(row, kinds) and "number" in found and "text" not in found
+
+
+def _is_damaged(row: list[str], higher: list[str], kinds: list[str]) -> bool:
+    """Whether a line is a row gone wrong, rather than a header or a "key: value" note."""
+    if _begins_like_data(row, kinds) and row[0].strip("-"):
+        return True
+    has_decimals = any(re.search(r"\d[.,]\d", cell) and not _WORD.search(cell) for cell in row)
+    if not has_decimals or _WORD.search("".join(row[1:])):
+        return False
+    under_header = len(higher) == len(row) == len(kinds) and set(map(_kind, higher)) == {"text"}
+    return not _WORD.search(row[0]) or (under_header and row[0][-1] not in ":=")
+
+
+def _header(rows: list[list[str]], width: int, delimiter: str) -> tuple[list[str], int]:
+    """Column names, with the units from a row below them, and the lines that they took."""
+    rows = [row for row in rows if "".join(row).strip("-=_ ")]
+    if not rows:
+        return [], 0
+    if len(rows) > 1 and len(rows[-2]) >= width and all(map(_UNIT.fullmatch, rows[-1])):
+        return list(map(_with_unit, rows[-2], chain(rows[-1], repeat("")))), 2
+    names = [rows[-1][0].lstrip("#% "), *rows[-1][1:]]
+    if delimiter == " " and len(names) > width:
+        names = re.findall(r"\S+(?: [\[(][^\])]{0,40}[\])])?", " ".join(names))
+    # A line of another width, or a "key: value" one, is a title.
+    fits = len(names) == width if delimiter == " " else len(names) >= width
+    has_value = re.search(r"[:=]\s*[-+]?\d", " ".join(names))
+    is_note = has_value and (len(names) == 1 or NUMBER.match(names[-1]))
+    return (names, 1) if fits and not is_note else ([], 0)
+
+
+def _with_unit(name: str, cell: str) -> str:
+    unit = cell.strip("[]()-")
+    return name if not unit or re.search(rf"\W{re.escape(unit)}\W$", name) else f"{name} [{unit}]"
+
+
+def _decimal_mark(cells: list[str], delimiter: str) -> str:
+    with_comma = [cell for cell in cells if "," in cell]
+    if len(with_comma) <= sum("." in cell for cell in cells):
+        return "."
+    if delimiter != ";" and all(map(MAYBE_THOUSANDS.fullmatch, with_comma)):
+        raise ReadError(
+            f"the comma in {with_comma[0]!r} could mark decimals or thousands; give the decimal "
+            "mark, or save it without thousands separators"
+        )
+    return ","

@@ -1,0 +1,151 @@
+"""A table's columns, read by pandas, with errors that name the line."""
+
+import os
+import re
+from itertools import islice
+from typing import Any
+
+from railfault._lazy import import_extra
+from railfault._typing import Array
+from railfault.io.files import ReadError
+from railfault.io.tables.layout import MISSING, NUMBER, all_cells, find_layout
+from railfault.io.tables.text import Text, split
+
+_HEAD_LINES = 1000
+_MAX_LINE = 2**16
+_MAX_COLUMNS = 4096
+# Digits with any grouping, sign or short unit, but not a date or a time of day.
+_MEANT_AS_NUMBER = re.compile(r"(?!\d+([-/.])\d\d?\1\d)[-+−(]?[.,]?\d[-+\d.,'’\seE)]*[^\s:]{0,5}")
+
+
+class Table:
+    """Rows keep their place in the file, so `blank` marks those with delimiters and no more."""
+
+    def __init__(self, text: Text, decimal: str | None = None) -> None:
+        if decimal not in (None, ".", ","):
+            raise ReadError(f"decimal must be '.' or ','; got {decimal!r}")
+        self._text = text
+        text.refuse_nul()
+        with text.open() as file:
+            head = list(islice(iter(lambda: file.readline(_MAX_LINE), ""), _HEAD_LINES))
+        if max(map(len, head), default=0) == _MAX_LINE:
+            raise ReadError(f"a line is over {_MAX_LINE} characters; put one sample on each line")
+        self._layout = find_layout(head, decimal, "\t" if text.is_sheet else None)
+        self.names = self._layout.names
+        self.notes = self._layout.notes
+        if len(self.names) > _MAX_COLUMNS:
+            raise ReadError(f"it has over {_MAX_COLUMNS} columns; put one sample on each line")
+        # Skipping spaces slows pandas by a quarter, and numbers parse without it.
+        self._is_spaced = any(" " in line for line in head[self._layout.start :])
+        self._frame = self._parse()
+        self.blank = self._frame[self._layout.is_text.index(False)].isna().to_numpy()
+        if self.blank.any():
+            self.blank = self._frame.isna().all(axis=1).to_numpy()
+        if not text.is_sheet:
+            self._refuse_cut_number(head)
+
+    def title(self, column: int) -> str:
+        return self.names[column] or f"column {column + 1}"
+
+    def is_empty(self, column: int) -> bool:
+        return self._layout.is_text[column] and bool(self._frame[column].isna().all())
+
+    def has_numbers(self, column: int) -> bool:
+        """Also where they come late or are badly written, so that no channel is lost unseen."""
+        if not self._layout.is_text[column]:
+            return True
+        filled = self._frame[column].dropna()
+        return any(_MEANT_AS_NUMBER.fullmatch(str(cell).strip()) for cell in filled[:100])
+
+    def texts(self, column: int) -> Array:
+        return self._frame[column].fillna("").astype(str).str.strip().to_numpy(str)
+
+    def numbers(self, column: int) -> Array:
+        """NaN where a cell is empty or says that it is missing."""
+        cells = self._frame[column]
+        if cells.dtype == float:
+            return cells.to_numpy()
+        cells = cells.fillna("").str.strip()
+        other_mark = "." if self._layout.decimal == "," else ","
+        sound = cells.str.fullmatch(NUMBER.pattern.replace(r"\d", "[0-9]")) & ~cells.str.contains(
+            other_mark, regex=False
+        )
+        for row, cell in cells[~sound].items():
+            if not MISSING.fullmatch(cell):
+                raise ReadError(
+                    f"{self.place(row, column)}: {cell[:40]!r} is not a number with "
+                    f"{self._layout.decimal!r} as its decimal mark; mend or remove it"
+                )
+        return cells.where(sound, "nan").str.replace(",", ".").to_numpy(object).astype(float)
+
+    def place(self, row: int, column: int) -> str:
+        skipped = "" if self._layout.delimiter == "\t" else "\t"
+        with self._text.open() as file:
+            numbered = islice(enumerate(file, 1), self._layout.start, None)
+            lines = (number for number, line in numbered if line.strip(" \n" + skipped))
+            return f"line {next(islice(lines, row, None), '?')}, {self.title(column)!r}"
+
+    def _parse(self) -> Any:
+        pandas = import_extra("pandas", "io")
+        layout = self._layout
+
+        def parse(dtype: Any) -> Any:
+            with self._text.open() as file:
+                above = "".join(file.readline() for _ in range(layout.start + 1))
+                # Given a path, pandas reads on several threads. But it counts the lines to skip
+                # in its own way where they have quotes or end in a bare CR.
+                by_path = (
+                    file.newlines in ("\n", "\r\n") and '"' not in above and not self._text.is_sheet
+                )
+                file.seek(0)
+                for _ in range(layout.start):
+                    file.readline()
+                return pandas.read_csv(
+                    self._text.path.absolute() if by_path else file,
+                    skiprows=layout.start if by_path else 0,
+                    encoding=self._text.encoding,
+                    sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
+                    decimal=layout.decimal,
+                    names=range(len(layout.names)),
+                    dtype=dtype,
+                    keep_default_na=False,
+                    na_values=[""],
+                    skipinitialspace=self._is_spaced,
+                )
+
+        try:
+            return parse({i: object if text else float for i, text in enumerate(layout.is_text)})
+        except pandas.errors.ParserError as error:
+            if "saw" in str(error):
+                self._refuse_long_row()
+            raise
+        except ReadError:
+            raise
+        except ValueError:
+            # As text, so that `numbers` can name the bad cell, if its column is wanted.
+            return parse(object)
+
+    def _refuse_long_row(self) -> None:
+        with self._text.open() as file:
+            for number, line in islice(enumerate(file, 1), self._layout.start, None):
+                if len(all_cells(line, self._layout.delimiter)) > len(self.names):
+                    raise ReadError(f"line {number} has more cells than those above; mend it")
+
+    def _refuse_cut_number(self, head: list[str]) -> None:
+        """A last line with no ending, shorter than a fixed number format allows, was cut off."""
+
+        def shape(line: str) -> str:
+            last = [*split(line, self._layout.delimiter)[-1:], ""][0]
+            return re.sub(r"[-+\d]", "0", last.lstrip("+-0123456789"))
+
+        shapes = {shape(line) for line in head[self._layout.start : -1] if line.strip()}
+        with open(self._text.path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 1024))
+            last_line = file.read().decode("latin-1").rpartition("\n")[2]
+        if len(shapes) == 1 and len(self._frame) > 20 and re.search(r"[-+\d.,eE]\Z", last_line):
+            usual = shapes.pop()
+            found = shape(last_line.rpartition("\r")[2])
+            if usual != found and usual.startswith(found):
+                raise ReadError(
+                    f"its last line, {last_line[-40:]!r}, is truncated; mend or remove it"
+                )

@@ -1,0 +1,86 @@
+"""Opens a text file, or a spreadsheet's sheet, as lines."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TextIO
+
+from railfault._lazy import import_extra
+from railfault.io.files import ReadError
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".lvm", ".asc")
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_NUMBER_CELL = re.compile(r"(^|\t)[-+]?\d[-+\d.,eE]*(\t|$)", re.MULTILINE)
+
+
+@dataclass
+class Text:
+    path: Path
+    encoding: str = "utf-8-sig"
+    sheet: str | None = None
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.path.suffix.lower() in SHEET_SUFFIXES
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        if self.is_sheet:
+            yield io.StringIO(self._sheet_as_text)
+            return
+        try:
+            with open(self.path, encoding=self.encoding) as file:
+                yield file
+        except (UnicodeError, LookupError):
+            raise ReadError(
+                f"the text is not {self.encoding.removesuffix('-sig')}; save it as UTF-8, or give "
+                "its encoding, such as cp1252 or utf-16"
+            ) from None
+
+    def refuse_nul(self) -> None:
+        """A crashed logger leaves NUL bytes, at which pandas would cut a number short."""
+        if self.is_sheet or re.search("16|32", self.encoding):
+            return
+        with open(self.path, "rb") as file:
+            if any(b"\0" in block for block in iter(lambda: file.read(2**18), b"")):
+                raise ReadError(
+                    "it has NUL bytes, so it is damaged or is UTF-16; mend it or give its encoding"
+                )
+
+    @cached_property
+    def _sheet_as_text(self) -> str:
+        import_extra("python_calamine", "io")
+        pandas = import_extra("pandas", "io")
+        with pandas.ExcelFile(self.path, engine="calamine") as book:
+            if self.sheet not in (None, *book.sheet_names):
+                raise ReadError(f"it has no sheet {self.sheet!r}; choose from {book.sheet_names}")
+            names = book.sheet_names if self.sheet is None else [self.sheet]
+            sheets = pandas.read_excel(book, names, header=None, dtype=object, na_filter=False)
+        texts = [
+            s.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+            for s in sheets.values()
+        ]
+        # Sheets of notes alone do not compete with one of numbers.
+        filled = list(filter(_NUMBER_CELL.search, texts)) or list(filter(str.strip, texts))
+        if len(filled) != 1:
+            raise ReadError(
+                f"it has data on {len(filled)} of the sheets {names}; choose one with sheet"
+            )
+        return filled[0]
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """A line's cells, trimmed, without the empty ones at its end."""
+    spaced = line.strip().replace("\t", " ") if delimiter == " " else line
+    cells = [
+        cell.strip()
+        for cell in next(csv.reader([spaced], delimiter=delimiter, skipinitialspace=True), [])
+    ]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

@@ -1,0 +1,1 @@
+"""Bogie and bearing faults from vibration."""

@@ -1,0 +1,249 @@
+"""From windows of vibration to features, by channel or as one table."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from railfault import _validation as check
+from railfault._parallel import blocks, count_workers, parallel_map
+from railfault._state import Stored, require
+from railfault._typing import Array
+from railfault.pipelines.bogie.feature_groups import (
+    GROUPS,
+    MIN_WINDOW,
+    Layout,
+    WindowBatch,
+    group_size,
+)
+from railfault.pipelines.bogie.quality import unusable
+from railfault.signal.spectral_kurtosis import MIN_BINS
+from railfault.signal.speed import is_turning, per_window
+
+MAX_WINDOW = 2**24
+MAX_CHANNELS = 256
+_MAX_MODES = 100
+_FEATURE_SETS = {
+    "paper": ["ske"],
+    "full": ["statistics", "bands", "modes", "envelopes", "envelope_orders", "orders"],
+}
+_PAPER_BANDWIDTH = 10.0
+_BLOCK_SAMPLES = 2**17
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """All that a model reads from some windows. Index it with a slice, a mask or row numbers.
+
+    Attributes
+    ----------
+    features : the fitted `BogieFeatures` that made it
+    values : (windows, sources, features); the sources are those of `features.source_names`
+    rpm : each window's mean speed, or None
+    """
+
+    features: "BogieFeatures"
+    values: Array
+    rpm: Array | None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice | Array) -> "Measurements":
+        rpm = None if self.rpm is None else self.rpm[rows]
+        return Measurements(self.features, self.values[rows], rpm)
+
+    @property
+    def table(self) -> Array:
+        """(windows, columns), as `BogieFeatures.transform` gives it."""
+        return _by_group(self.values, self.features.group_sizes)
+
+
+class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
+    """Features of windows X (windows, n) or (windows, channels, n), whatever the sensors' gain.
+
+    Parameters
+    ----------
+    fs : float
+        Sample rate in Hz.
+    features : {"full", "paper"}
+        "paper" is the spectral kurtosis entropy of each VMD mode. "full" describes the waveform,
+        spectrum, modes and envelopes, and shaft orders too if `fit` is given `rpm`.
+    n_modes : int
+    n_jobs : int, optional
+
+    Attributes
+    ----------
+    window_, n_channels_ : the shape that it accepts
+    groups_ : names of its feature groups, and `group_sizes_` their columns
+    bandwidth_ : the paper's narrow band: 10 Hz, or 8 bins if that is more
+    """
+
+    __metadata_request__fit: ClassVar = {"rpm": True}
+    __metadata_request__transform: ClassVar = {"rpm": True}
+
+    window_: int
+    n_channels_: int
+    fs_: float
+    n_modes_: int
+    bandwidth_: float
+    groups_: list[str]
+    pools_channels_: bool
+
+    def __init__(
+        self, fs: float, *, features: str = "full", n_modes: int = 8, n_jobs: int | None = None
+    ) -> None:
+        self.fs = fs
+        self.features = features
+        self.n_modes = n_modes
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: Any = None, rpm: ArrayLike | None = None) -> Self:
+        """Fix the shape and the groups. Nothing is learned from the values."""
+        fs = check.positive(self.fs, "fs")
+        groups = _FEATURE_SETS[check.one_of(self.features, "features", _FEATURE_SETS)]
+        n_modes = check.integer(self.n_modes, "n_modes", 1, _MAX_MODES)
+        _, n_channels, window = as_windows(X).shape
+        _check_shape(n_channels, window)
+        self.window_ = window
+        self.n_channels_ = n_channels
+        self.fs_ = fs
+        self.n_modes_ = n_modes
+        self.bandwidth_ = max(_PAPER_BANDWIDTH, MIN_BINS * fs / window)
+        self.groups_ = [name for name in groups if rpm is not None or not GROUPS[name].needs_rpm]
+        self.pools_channels_ = n_channels > 1 and self.features == "full"
+        return self
+
+    def transform(self, X: ArrayLike, rpm: ArrayLike | None = None) -> Array:
+        """`rpm` is one number, one for each window, or (windows, n) for each sample."""
+        return self.measure(*self.validate(X, rpm), self.n_jobs).table
+
+    def fit_transform(self, X: ArrayLike, y: Any = None, rpm: ArrayLike | None = None) -> Array:
+        return self.fit(X, y, rpm).transform(X, rpm)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Names such as "channel0_kurtosis", or "max_order7_line" for the channels' highest."""
+        check_is_fitted(self)
+        measures = [name for group in self.groups_ for name in GROUPS[group].names(self.layout)]
+        names = [[f"{source}_{name}" for name in measures] for source in self.source_names]
+        return _by_group(np.array([names], object), self.group_sizes)[0]
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.window_, self.fs_, self.n_modes_, self.bandwidth_)
+
+    @property
+    def source_names(self) -> list[str]:
+        """The channels and, so that a fault learned at one is known at all, their extremes."""
+        channels = [f"channel{i}" for i in range(self.n_channels_)]
+        return [*channels, "max", "min"] if self.pools_channels_ else channels
+
+    @property
+    def group_sizes(self) -> list[int]:
+        """The features of one source in each group."""
+        return [group_size(name, self.layout) for name in self.groups_]
+
+    @property
+    def group_sizes_(self) -> list[int]:
+        return [size * len(self.source_names) for size in self.group_sizes]
+
+    @property
+    def needs_rpm(self) -> bool:
+        return any(GROUPS[name].needs_rpm for name in self.groups_)
+
+    def validate(
+        self, X: ArrayLike, rpm: ArrayLike | None, *, masked_as_nan: bool = False
+    ) -> tuple[Array, Array | None]:
+        """Views of X as (windows, channels, n) and of rpm as (windows, 1 or n), values unread."""
+        check_is_fitted(self)
+        windows = as_windows(X, masked_as_nan)
+        if windows.shape[1:] != (self.n_channels_, self.window_):
+            raise ValueError(
+                f"X has windows of {windows.shape[1]} channel(s) by {windows.shape[2]} samples, "
+                f"but the model was fitted on {self.n_channels_} by {self.window_}; cut them alike"
+            )
+        if rpm is None and self.needs_rpm:
+            raise ValueError("the model was trained with rpm, so it needs rpm here too")
+        return windows, None if rpm is None else per_window(rpm, len(windows), self.window_)
+
+    def measure(
+        self, windows: Array, speeds: Array | None, n_jobs: int | None, rows: Array | None = None
+    ) -> Measurements:
+        """Measure validated windows, or those at `rows`, reading a few at a time."""
+        numbers = np.arange(len(windows)) if rows is None else rows
+        values = np.empty((len(numbers), len(self.source_names), sum(self.group_sizes)))
+        mean_rpm = np.empty(len(numbers))
+
+        def fill(block: slice) -> None:
+            chosen = numbers[block]
+            samples = check.as_float(windows[chosen])
+            rpm = None if speeds is None else speeds[chosen].astype(float)
+            _refuse_unusable(samples, rpm if self.needs_rpm else None, chosen)
+            values[block] = self._features_of(samples, rpm)
+            if rpm is not None:
+                mean_rpm[block] = rpm.mean(axis=1)
+
+        parallel_map(fill, self.blocks_of(len(numbers)), count_workers(n_jobs, "n_jobs"))
+        return Measurements(self, values, None if speeds is None else mean_rpm)
+
+    def blocks_of(self, count: int) -> list[slice]:
+        return blocks(count, _BLOCK_SAMPLES // (self.window_ * self.n_channels_))
+
+    def _features_of(self, windows: Array, speeds: Array | None) -> Array:
+        rpm = (
+            speeds.repeat(self.n_channels_, axis=0)
+            if speeds is not None and self.needs_rpm
+            else None
+        )
+        batch = WindowBatch(windows, rpm, self.layout)
+        rows = np.hstack([GROUPS[name].compute(batch) for name in self.groups_])
+        by_channel = rows.reshape(*windows.shape[:2], -1)
+        if not self.pools_channels_:
+            return by_channel
+        extremes = by_channel.max(axis=1, keepdims=True), by_channel.min(axis=1, keepdims=True)
+        return np.concatenate([by_channel, *extremes], axis=1)
+
+    def _check_state(self) -> None:
+        _check_shape(self.n_channels_, self.window_)
+        check.integer(self.n_modes_, "n_modes_", 1, _MAX_MODES)
+        check.number(self.bandwidth_, "bandwidth_", 0, check.positive(self.fs_, "fs_"))
+        require(self.groups_ and set(self.groups_) <= GROUPS.keys(), "it names unknown features")
+
+
+def as_windows(X: ArrayLike, masked_as_nan: bool = False) -> Array:
+    windows = check.real_array(X, "X", masked_as_nan=masked_as_nan)
+    if windows.ndim not in (2, 3):
+        raise ValueError(
+            f"X must have shape (windows, n) or (windows, channels, n); got {windows.shape}. "
+            "railfault.make_windows cuts recordings into windows"
+        )
+    return windows[:, None] if windows.ndim == 2 else windows
+
+
+def _by_group(values: Array, group_sizes: list[int]) -> Array:
+    """(windows, sources, features) as a table that has each group's sources side by side."""
+    groups = np.split(values, np.cumsum(group_sizes[:-1], dtype=int), axis=2)
+    return np.hstack([group.reshape(len(values), -1) for group in groups])
+
+
+def _check_shape(n_channels: int, window: int) -> None:
+    if window < MIN_WINDOW:
+        raise ValueError(f"X is too short: windows of {window} samples; use {MIN_WINDOW} or more")
+    check.integer(window, "the window length", MIN_WINDOW, MAX_WINDOW)
+    check.integer(n_channels, "the number of channels", 1, MAX_CHANNELS)
+
+
+def _refuse_unusable(windows: Array, speeds: Array | None, numbers: Array) -> None:
+    reasons = unusable(windows)
+    if (reasons != "").any():
+        row, channel = np.argwhere(reasons != "")[0]
+        raise ValueError(
+            f"X: window {numbers[row]}, channel {channel} is {reasons[row, channel]}; leave it "
+            "out, or use BogieClassifier.diagnose, which reports such windows"
+        )
+    if speeds is not None and not is_turning(speeds).all():
+        first = numbers[is_turning(speeds).argmin()]
+        raise ValueError(f"rpm of window {first} must be finite and positive")

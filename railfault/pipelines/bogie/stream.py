@@ -1,0 +1,77 @@
+"""Diagnosis of a live sensor."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from railfault import _validation as check
+from railfault._parallel import blocks
+from railfault._typing import Array
+from railfault.pipelines.bogie.diagnosis import Diagnosis
+from railfault.pipelines.bogie.model import BogieModel
+from railfault.pipelines.bogie.windows import cut
+from railfault.signal.speed import per_sample
+
+_PIECE_SAMPLES = 2**20
+
+
+class BogieStream:
+    """Cuts chunks of any size into windows, `hop` samples apart, and diagnoses each one.
+
+    It keeps less than one window between calls. By default windows run back to back. Streams
+    may share a model, but each belongs to one thread at a time.
+    """
+
+    def __init__(self, model: BogieModel, *, hop: int | None = None) -> None:
+        check_is_fitted(model)
+        self.model = model
+        self.window = model.features_.window_
+        self.n_channels = model.features_.n_channels_
+        self.hop = self.window if hop is None else check.integer(hop, "hop", 1, 2**62)
+        self.n_windows = 0
+        self._has_rpm: bool | None = True if model.features_.needs_rpm else None
+        self._pending: list[Array] = []  # each (channels + 1, n), with the rpm last
+        self._n_pending = self._n_to_skip = 0
+
+    def push(self, samples: ArrayLike, rpm: ArrayLike | None = None) -> Diagnosis:
+        """Add samples (n,) or (channels, n), and return the windows that they complete.
+
+        `rpm` is one number, or one for each sample. A chunk that is refused changes nothing.
+        """
+        if np.size(samples) == 0:
+            return Diagnosis.concatenate([])
+        chunk, speeds = self._checked(samples, rpm)
+        self._has_rpm = rpm is not None
+        found = []
+        for piece in blocks(len(speeds), _PIECE_SAMPLES):
+            self._hold(np.vstack([chunk[:, piece], speeds[piece]], dtype=float))
+            if self._n_pending >= self.window:
+                found.append(self._diagnose_pending())
+        return Diagnosis.concatenate(found)
+
+    def _checked(self, samples: ArrayLike, rpm: ArrayLike | None) -> tuple[Array, Array]:
+        chunk = np.atleast_2d(check.real_array(samples, "samples", masked_as_nan=True))
+        if chunk.shape[:-1] != (self.n_channels,):
+            raise ValueError(f"samples must have shape ({self.n_channels}, n); got {chunk.shape}")
+        speeds = per_sample(0 if rpm is None else rpm, chunk.shape[1])
+        if self._has_rpm not in (None, rpm is not None):
+            raise ValueError("give rpm with every chunk or, if the model needs none, with no chunk")
+        return chunk, np.broadcast_to(speeds, chunk.shape[1])
+
+    def _hold(self, piece: Array) -> None:
+        kept = piece[:, self._n_to_skip :]
+        self._n_to_skip -= piece.shape[1] - kept.shape[1]
+        if kept.size:
+            self._pending.append(kept)
+            self._n_pending += kept.shape[1]
+
+    def _diagnose_pending(self) -> Diagnosis:
+        samples = np.hstack(self._pending)
+        windows = cut(samples, self.window, self.hop)
+        diagnosis = self.model.diagnose(windows[:, :-1], windows[:, -1] if self._has_rpm else None)
+        next_start = len(windows) * self.hop
+        self._pending = [samples[:, next_start:].copy()]
+        self._n_pending = self._pending[0].shape[1]
+        self._n_to_skip = max(next_start - samples.shape[1], 0)
+        self.n_windows += len(windows)
+        return diagnosis

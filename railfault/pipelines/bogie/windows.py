@@ -1,0 +1,102 @@
+"""Cuts recordings into windows that remember where they came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from railfault import _validation as check
+from railfault._typing import Array
+from railfault.signal.speed import per_sample
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Windows X, and for each its label y, group, rpm, and first sample in its recording."""
+
+    X: Array
+    y: Array | None
+    groups: Array
+    rpm: Array | None
+    start: Array
+
+
+def cut(x: Array, window: int, hop: int) -> Array:
+    """A view of x (..., n) as (windows, ..., window)."""
+    return np.moveaxis(
+        np.lib.stride_tricks.sliding_window_view(x, window, -1)[..., ::hop, :], -2, 0
+    )
+
+
+def make_windows(
+    recordings: Any,
+    window: int,
+    *,
+    hop: int | None = None,
+    labels: Sequence[Any] | None = None,
+    rpm: Any = None,
+    groups: Sequence[Any] | None = None,
+) -> Windows:
+    """Cut a list of recordings, each (n,) or (channels, n), into windows `hop` samples apart.
+
+    `labels`, `rpm` and `groups` have one entry for each recording; an rpm is a number or has one
+    value per sample. Groups default to the recordings' numbers. What remains of a recording
+    after its last whole window is left out.
+
+    An array in place of the list is one recording. Its windows are a view, so a memory map
+    stays on disk.
+    """
+    window = check.integer(window, "window", 1, 2**62)
+    hop = window if hop is None else check.integer(hop, "hop", 1, 2**62)
+    if not isinstance(recordings, (list, tuple)):
+        recordings = [recordings]
+        if rpm is not None and not (isinstance(rpm, list) and len(rpm) == 1):
+            rpm = [rpm]
+    signals = [
+        check.real_array(x, f"recording {i}", masked_as_nan=True) for i, x in enumerate(recordings)
+    ]
+    if not signals:
+        raise ValueError("recordings is empty")
+    if np.isscalar(rpm):
+        rpm = [rpm] * len(signals)
+    for name, entries in (("labels", labels), ("rpm", rpm), ("groups", groups)):
+        if entries is not None and (isinstance(entries, str) or len(entries) != len(signals)):
+            raise ValueError(
+                f"{name} must be a list with one entry for each of {len(signals)} recordings"
+            )
+    for i, x in enumerate(signals):
+        if x.ndim not in (1, 2) or x.shape[:-1] != signals[0].shape[:-1] or x.shape[-1] < window:
+            raise ValueError(
+                f"recording {i} has shape {x.shape}; each must be (n,) or (channels, n), with the "
+                f"same channels and at least window={window} samples"
+            )
+    pieces = [cut(x, window, hop) for x in signals]
+    counts = [len(piece) for piece in pieces]
+    return Windows(
+        _join(pieces),
+        None if labels is None else np.repeat(labels, counts),
+        np.repeat(np.arange(len(signals)) if groups is None else groups, counts),
+        None if rpm is None else _cut_speeds(rpm, [x.shape[-1] for x in signals], window, hop),
+        np.concatenate([np.arange(count) * hop for count in counts]),
+    )
+
+
+def _cut_speeds(rpm: Any, lengths: list[int], window: int, hop: int) -> Array:
+    """(windows,) if every recording has one speed, and otherwise (windows, window)."""
+    pieces = []
+    steady = True
+    for i, (given, n) in enumerate(zip(rpm, lengths, strict=True)):
+        speed = per_sample(given, n, f"rpm of recording {i}")
+        steady &= speed.ndim == 0
+        pieces.append(cut(np.broadcast_to(speed, n), window, hop))
+    if steady:
+        return np.concatenate([piece[:, 0] for piece in pieces], dtype=float)
+    return _join(pieces)
+
+
+def _join(pieces: list[Array]) -> Array:
+    if len(pieces) == 1:
+        return pieces[0]
+    check.within_size_limit(sum(piece.size for piece in pieces), "the windows", "take a larger hop")
+    return np.concatenate(pieces)

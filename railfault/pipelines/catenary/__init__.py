@@ -1,0 +1,1 @@
+"""Catenary defects from inspection curves."""
