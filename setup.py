@@ -9,7 +9,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-SIGNAL_KERNELS = ["table", "normalize", "vmd", "protrugram", "subband"]
+SIGNAL_KERNELS = ["table", "normalize", "vmd", "protrugram", "subband", "turning_points"]
 KERNELS_BY_BITS = {32: SIGNAL_KERNELS, 64: [*SIGNAL_KERNELS, "activation", "elm", "firefly"]}
 X86_TARGETS = {
     "avx2": ["-mavx2", "-mfma"],

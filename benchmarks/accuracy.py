@@ -8,6 +8,7 @@ from pathlib import Path
 import baselines
 import numpy as np
 import recordings
+import verdicts
 from reporting import markdown
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
@@ -31,38 +32,23 @@ def pooled_score(model, X, y, folds, rpm=None):
 
 
 def real_recordings():
-    hit, uestc = recordings.Rig("hit_sm"), recordings.Rig("uestc")
-    rail_X, rail_y, rail_fs, rail_folds = recordings.corrugation()
+    hit, uestc, cwru = map(recordings.Rig, ("hit_sm", "uestc", "cwru_fan_end"))
+    rail = recordings.Corrugation()
     tasks = {
-        "hit_sm, unseen speed": (lambda _: hit.X, hit.y, hit.fs, hit.unseen_speed(), hit.rpm),
-        "hit_sm, unseen speed and defect size": (
-            lambda _: hit.X,
-            hit.y,
-            hit.fs,
-            hit.unseen_speed_and_size(),
-            hit.rpm,
-        ),
-        "the same with −4 dB noise": (
-            hit.noisy,
-            hit.y,
-            hit.fs,
-            hit.unseen_speed_and_size(),
-            hit.rpm,
-        ),
-        "uestc, unseen speed": (
-            lambda _: uestc.X,
-            uestc.y,
-            uestc.fs,
-            uestc.unseen_speed(),
-            uestc.rpm,
-        ),
-        "rail_corrugation": (lambda _: rail_X, rail_y, rail_fs, rail_folds, None),
+        "hit_sm, unseen speed": (hit, hit.unseen_speed(), False),
+        "hit_sm, unseen speed and defect size": (hit, hit.unseen_speed_and_size(), False),
+        "the same with −4 dB noise": (hit, hit.unseen_speed_and_size(), True),
+        "uestc, unseen speed": (uestc, uestc.unseen_speed(), False),
+        "cwru_fan_end, unseen defect size": (cwru, cwru.unseen_size(), False),
+        "rail_corrugation": (rail, rail.usual_folds(), False),
     }
     rows = []
-    for name, (windows, y, fs, folds, rpm) in tasks.items():
+    for name, (rig, folds, is_noisy) in tasks.items():
+        y, fs, rpm = rig.y, rig.fs, rig.rpm
+        on_track = rpm is None
         scores = []
         for seed in SEEDS:
-            X, on_track = windows(seed), rpm is None
+            X = rig.noisy(seed) if is_noisy else rig.X
 
             def bogie(fs=fs, seed=seed, **options):
                 return rf.BogieClassifier(fs, n_jobs=-1, random_state=seed, **options)
@@ -90,42 +76,6 @@ def real_recordings():
         "random forest",
     ]
     return markdown(header, rows)
-
-
-def unseen_faults():
-    rows = []
-    for name in ("uestc", "hit_sm"):
-        rig = recordings.Rig(name)
-        for fault in np.unique(rig.y[~rig.normal]):
-            row = [f"{name}, {fault}"]
-            for rpm in (rig.rpm, None):
-                healthy = np.zeros(len(rig.y))
-                for seed in SEEDS:
-                    for train, test in rig.unseen_speed():
-                        known, model = (
-                            train & (rig.y != fault),
-                            rf.BogieClassifier(rig.fs, n_jobs=-1, random_state=seed),
-                        )
-                        model.fit(rig.X[known], rig.y[known], None if rpm is None else rpm[known])
-                        healthy[test] += (
-                            model.diagnose(rig.X[test], None if rpm is None else rpm[test]).status
-                            == "healthy"
-                        )
-                row += [
-                    f"{healthy[rows].mean() / len(SEEDS):.1%}"
-                    for rows in (rig.y == fault, rig.normal)
-                ]
-            rows.append(row)
-    return markdown(
-        [
-            "called healthy, at an unseen speed",
-            "the fault left out",
-            "normal",
-            "the fault, without rpm",
-            "normal, without rpm",
-        ],
-        rows,
-    )
 
 
 def wrong_rpm():
@@ -216,37 +166,6 @@ def speed_ramp():
     return markdown(["balanced accuracy", "no rpm", "mean rpm", "rpm per sample"], rows)
 
 
-def verdicts():
-    """Recordings made of independent windows, some of them with one kind of fault."""
-    rng, called_healthy = np.random.default_rng(0), {}
-    for seed in SEEDS:
-        data = rf.datasets.make_bogie(rng=seed)
-        train, y = data.train, data.y[~data.train]
-        model = rf.BogieClassifier(data.fs, n_jobs=-1, random_state=seed)
-        model.fit(data.X[train], data.y[train], data.rpm[train])
-        windows = model.diagnose(data.X[~train], data.rpm[~train])
-        for length in (10, 30, 100):
-            for fault in ("normal", "tread", "misalignment", "runout"):
-                sound = rng.choice(np.flatnonzero(y == "normal"), (200, length * 4 // 5))
-                rest = rng.choice(np.flatnonzero(y == fault), (200, length // 5))
-                outcomes = [
-                    windows[rows].verdict().status == "healthy" for rows in np.hstack([sound, rest])
-                ]
-                called_healthy.setdefault(length, {}).setdefault(fault, []).extend(outcomes)
-    rows = [
-        [f"{n} windows", *(f"{np.mean(o):.0%}" for o in by.values())]
-        for n, by in called_healthy.items()
-    ]
-    header = [
-        "called healthy",
-        "no fault",
-        "tread in a fifth",
-        "misalignment in a fifth",
-        "runout in a fifth",
-    ]
-    return markdown(header, rows)
-
-
 def defect_errors(run, found):
     """False defects, and for each true one missed, how far it clears its limit in sensor σ."""
     true = rf.find_defects(run.position, run.limits, **dict(zip(CURVES, run.clean.T, strict=True)))
@@ -319,7 +238,8 @@ def catenary():
 
 ON_REAL_DATA = {
     "Real recordings": real_recordings,
-    "Faults never seen in training": unseen_faults,
+    "Faults never seen in training": verdicts.unseen_faults,
+    "Signals that are not the machine's": verdicts.foreign_signals,
     "A wrong rpm": wrong_rpm,
     "Fault lines on mfpt": mfpt,
     "Imbalanced tables (keel)": keel,
@@ -327,7 +247,7 @@ ON_REAL_DATA = {
 SIMULATED = {
     "Fault lines in white noise": white_noise,
     "A speed ramp within the window (simulated)": speed_ramp,
-    "Verdicts on recordings (simulated)": verdicts,
+    "Verdicts on recordings (simulated)": verdicts.simulated_verdicts,
     "Catenary (simulated)": catenary,
 }
 

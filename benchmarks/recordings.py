@@ -5,11 +5,13 @@ import os
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import scipy.io
 from sklearn.model_selection import StratifiedKFold
 
-WINDOW, WINDOWS_PER_FILE = 16_384, 16
+import railfault as rf
+
+WINDOW = 16_384
+CWRU_WINDOW = 8192
+WINDOWS_PER_FILE = 16
 
 
 def folder(name):
@@ -34,20 +36,43 @@ def keel_folds(seed):
         yield path.stem, X, y, list(StratifiedKFold(5, shuffle=True, random_state=seed).split(X, y))
 
 
-class Rig:
-    """Windows X with their label y, nominal rpm and defect size."""
+def samples(name, row):
+    """A manifest row's recording, as (n,) or (channels, n)."""
+    path = folder(name) / row["file"]
+    return rf.io.read_signal(path, channel=row.get("variable"), fs=float(row["fs"])).data.squeeze()
+
+
+class Labelled:
+    """Windows X at fs, with their labels y, and rpm or None."""
+
+    @property
+    def normal(self):
+        return self.y == "normal"
+
+    def speeds(self, rows):
+        return None if self.rpm is None else self.rpm[rows]
+
+
+class Simulated(Labelled):
+    def __init__(self, data):
+        vars(self).update(vars(data))
+
+
+class Rig(Labelled):
+    """A bearing rig's windows, with nominal rpm, defect size and the file that each is from."""
 
     def __init__(self, name):
         rows = manifest(name)
-        signals = [scipy.io.loadmat(folder(name) / r["file"])[r["variable"]].ravel() for r in rows]
-        self.X = np.concatenate([x[: WINDOW * WINDOWS_PER_FILE] for x in signals]).reshape(
-            -1, WINDOW
-        )
+        window = CWRU_WINDOW if name == "cwru_fan_end" else WINDOW
+        signals = [samples(name, row)[: window * WINDOWS_PER_FILE] for row in rows]
+        windows = rf.make_windows(signals, window)
+        self.name = name
+        self.X = windows.X
+        self.file = windows.groups
         self.fs = float(rows[0]["fs"])
-        self.y = np.repeat([row["label"] for row in rows], WINDOWS_PER_FILE)
-        self.rpm = np.repeat([float(row["rpm"]) for row in rows], WINDOWS_PER_FILE)
-        self.size = np.repeat([int(row.get("defect_size", 0)) for row in rows], WINDOWS_PER_FILE)
-        self.normal = self.y == "normal"
+        self.y = np.array([row["label"] for row in rows])[self.file]
+        self.rpm = np.array([float(row["rpm"]) for row in rows])[self.file]
+        self.size = np.array([int(row.get("defect_size") or 0) for row in rows])[self.file]
         self.trainable = self.normal | (np.arange(len(self.y)) % 4 == 0)
 
     def noisy(self, seed):
@@ -64,14 +89,29 @@ class Rig:
             for size in np.unique(self.size[~self.normal])
         ]
 
+    def unseen_size(self):
+        """Faulty records only."""
+        sizes = np.unique(self.size[~self.normal])
+        known = self.trainable & ~self.normal
+        return [(known & (self.size != size), self.size == size) for size in sizes]
 
-def corrugation():
-    """X (files, 2 rails, n), y, fs, and five folds that each hold a contiguous fifth of a class."""
-    rows = manifest("rail_corrugation")
-    sheets = [
-        pd.read_excel(folder("rail_corrugation") / r["file"], engine="calamine") for r in rows
-    ]
-    n = min(map(len, sheets))
-    X = np.array([sheet[["Left", "Right"]].to_numpy()[:n].T for sheet in sheets])
-    y = np.array([row["label"] for row in rows])
-    return X, y, float(rows[0]["fs"]), list(StratifiedKFold(5).split(X, y))
+    usual_folds = unseen_speed
+
+
+class Corrugation(Labelled):
+    """One window (2 rails, n) for each file."""
+
+    name = "rail_corrugation"
+    rpm = None
+
+    def __init__(self):
+        rows = manifest(self.name)
+        signals = [samples(self.name, row | {"variable": ["Left", "Right"]}) for row in rows]
+        n = min(x.shape[1] for x in signals)
+        self.X = np.array([x[:, :n] for x in signals])
+        self.y = np.array([row["label"] for row in rows])
+        self.fs = float(rows[0]["fs"])
+
+    def usual_folds(self):
+        """Five, each a contiguous fifth of both classes."""
+        return list(StratifiedKFold(5).split(self.X, self.y))

@@ -54,6 +54,11 @@ typedef void rf_subband(const void *x, ptrdiff_t n, const double *taps, ptrdiff_
                         ptrdiff_t factor, ptrdiff_t settled, void *band, double *moments,
                         void *scratch);
 
+/* Alternating peaks and troughs, between which x swings by more than least[i * least_stride].
+ * Writes their indices to `points`, which has room for n, and returns their number. */
+typedef ptrdiff_t rf_turning_points(const void *x, ptrdiff_t n, const double *least,
+                                    ptrdiff_t least_stride, int64_t *points);
+
 typedef enum { RF_SIGMOID, RF_TANH, RF_RELU } rf_activation;
 
 typedef void rf_activate(double *values, ptrdiff_t n, rf_activation activation);
@@ -95,6 +100,7 @@ typedef struct {
     rf_protrugram *protrugram;
     rf_subband_scratch *subband_scratch;
     rf_subband *subband;
+    rf_turning_points *turning_points;
     rf_activate *activate;
     rf_elm_scratch *elm_scratch;
     rf_elm_fitness *elm_fitness;

@@ -8,6 +8,7 @@ rf_protrugram_scratch KERNEL(protrugram_scratch);
 rf_protrugram KERNEL(protrugram);
 rf_subband_scratch KERNEL(subband_scratch);
 rf_subband KERNEL(subband);
+rf_turning_points KERNEL(turning_points);
 rf_activate KERNEL(activate);
 rf_elm_scratch KERNEL(elm_scratch);
 rf_elm_fitness KERNEL(elm_fitness);
@@ -21,6 +22,7 @@ const rf_kernels KERNEL(table) = {
     .protrugram = KERNEL(protrugram),
     .subband_scratch = KERNEL(subband_scratch),
     .subband = KERNEL(subband),
+    .turning_points = KERNEL(turning_points),
 #if RF_BITS == 64
     .activate = KERNEL(activate),
     .elm_scratch = KERNEL(elm_scratch),

@@ -27,6 +27,7 @@ from .pipelines import CrossValidation as CrossValidation
 from .pipelines import Defect as Defect
 from .pipelines import Diagnosis as Diagnosis
 from .pipelines import Measurements as Measurements
+from .pipelines import Stretch as Stretch
 from .pipelines import Verdict as Verdict
 from .pipelines import WindowDiagnosis as WindowDiagnosis
 from .pipelines import Windows as Windows
@@ -41,6 +42,7 @@ from .signal import Kurtogram as Kurtogram
 from .signal import ModeSelection as ModeSelection
 from .signal import OrderSpectrum as OrderSpectrum
 from .signal import Protrugram as Protrugram
+from .signal import SpeedLog as SpeedLog
 from .signal import VMDResult as VMDResult
 from .signal import bearing_frequencies as bearing_frequencies
 from .signal import envelope_spectrum as envelope_spectrum

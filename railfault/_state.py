@@ -1,12 +1,15 @@
-"""What a saved class stores, as the class itself declares it."""
+"""Fitted state: what a class declares that it stores, and how it changes whole or not at all."""
 
 import dataclasses
+import functools
 import inspect
 import types
 import typing
 from typing import Any
 
 import numpy as np
+
+Fit = typing.TypeVar("Fit", bound=typing.Callable[..., Any])
 
 # scikit-learn's convention: the attribute is absent where training had no column names.
 _MAY_BE_ABSENT = {"feature_names_in_"}
@@ -21,6 +24,24 @@ class Stored:
 
     def _check_state(self) -> None:
         """Raise unless the stored values fit together."""
+
+
+def atomic(fit: Fit) -> Fit:
+    """Leave an estimator as it was if `fit` is refused or interrupted.
+
+    `fit` must replace attributes, and not change them in place.
+    """
+
+    @functools.wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = vars(self).copy()
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return typing.cast(Fit, guarded)
 
 
 def declared_state(cls: type[Stored]) -> dict[str, Any]:

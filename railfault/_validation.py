@@ -1,6 +1,7 @@
 """Argument checks whose errors name the argument, the cause and the mend."""
 
 import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -27,21 +28,55 @@ def real_array(values: ArrayLike, name: str, *, masked_as_nan: bool = False) -> 
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     if array.size == 0:
         raise ValueError(f"{name} is empty (shape {array.shape})")
-    if masked_as_nan and _mask_of(values).any():
-        return np.where(_mask_of(values), np.nan, array)
-    unmasked(values, name)
+    if not masked_as_nan:
+        unmasked(values, name)
+    elif (mask := _mask_of(values)).any():
+        return np.where(mask, np.nan, array)
     return array
 
 
 def _mask_of(values: Any) -> Array:
-    """Without importing numpy.ma, which is slow to load."""
-    return np.asarray(getattr(values, "mask", False) if isinstance(values, np.ndarray) else False)
+    """Also of masked arrays within lists, whose masks `np.asarray` drops."""
+    # numpy.ma is slow to load, and nothing can be masked until it has been.
+    if "numpy.ma" not in sys.modules or not _holds_masked_array(values):
+        return np.asarray(False)
+    if isinstance(values, np.ndarray):
+        return np.ma.getmaskarray(values)
+    return np.array([np.broadcast_to(_mask_of(item), np.shape(item)) for item in values])
+
+
+def _holds_masked_array(values: Any) -> bool:
+    if not isinstance(values, (list, tuple)):
+        return isinstance(values, np.ma.MaskedArray)
+    containers = (list, tuple, np.ma.MaskedArray)
+    has_containers = any(issubclass(kind, containers) for kind in set(map(type, values)))
+    return has_containers and any(map(_holds_masked_array, values))
 
 
 def unmasked(values: Any, name: str) -> None:
     mask = _mask_of(values)
     if mask.any():
         raise ValueError(f"{name} is masked at index {first_index(mask)}; fill or cut out the gap")
+
+
+def labels(y: Any, name: str = "y") -> Array:
+    """An array of labels, none of them missing."""
+    unmasked(y, name)
+    # As objects, since NumPy would turn a NaN among texts into the text "nan".
+    given = y if isinstance(y, np.ndarray) else np.asarray(y, object)
+    if given.dtype.kind == "O":
+        missing = np.array([_is_missing(label) for label in given.flat], bool)
+    else:
+        missing = given != given
+    if missing.any():
+        raise ValueError(f"{name} has no label (NaN or None) at index {first_index(missing)}")
+    return np.asarray(y)
+
+
+def _is_missing(label: Any) -> bool:
+    """pandas' NA is the value whose comparison with itself is not a truth value."""
+    same = label == label
+    return label is None or not isinstance(same, (bool, np.bool_)) or not same
 
 
 def first_index(where: Array) -> int | tuple[int, ...]:

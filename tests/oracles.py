@@ -55,6 +55,19 @@ def split_band(x, filters, settled):
     return parts, np.column_stack([power.mean(axis=1), (power**2).mean(axis=1)])
 
 
+def turning_points(x, least):
+    """Each extreme is confirmed by the first sample that lies far enough back from it."""
+    points, start, signs = [], 0, (1, -1)
+    for i in range(len(x)):
+        for sign in signs:
+            extreme = start + int(np.argmax(sign * x[start : i + 1]))
+            if sign * (x[extreme] - x[i]) > least[i]:
+                points.append(extreme)
+                start, signs = i, (-sign,)
+                break
+    return [*points, start + int(np.argmax(signs[0] * x[start:]))] if points else []
+
+
 ACTIVATIONS = {"sigmoid": scipy.special.expit, "tanh": np.tanh, "relu": lambda z: z.clip(0)}
 
 

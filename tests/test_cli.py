@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import railfault as rf
@@ -107,7 +108,8 @@ def test_catenary_says_what_it_did_not_check(run, folder):
         ("diagnose m 6.npz", "--rpm"),
         ("diagnose 6.npz 6.npz", "not a railfault model"),
         ("train list.csv -o m3 --normal ok", "--normal"),
-        ("train list.csv -o 0.npz", "also an input"),
+        ("train list.csv -o list.csv", "also an input"),
+        ("train list.csv -o 7.npz", "exists and is not a railfault model"),
         ("train list.csv -o nowhere/m", "folder"),
         ("analyze 7.npz --report 6.npz", ".html"),
         ("catenary list.csv", "either limits"),
@@ -134,3 +136,65 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_a_real_manifest_trains_as_it_is(real_data, run):
     result = json.loads(run(f"train {real_data}/hit_sm/manifest.csv -o hit --json"))
     assert result["recordings"] == 21 and result["balanced_accuracy"] > 0.9
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+def test_a_finding_can_fail_a_script(run, capsys):
+    run("diagnose m 6.npz --rpm 600 --fail-on-finding")
+    assert main(["diagnose", "m", "7.npz", "--rpm", "600", "--fail-on-finding", "--json"]) == 3
+    result = strict_json(capsys.readouterr().out)
+    assert result["files"][0]["channel"] == "x" and "7.npz: fault" in result["conclusion"][1]
+    assert [(s["start_s"], s["end_s"]) for s in result["stretches"]] == [(0, 4.12)]
+
+
+def test_json_is_valid_also_on_errors(run, capsys):
+    assert "finite" in strict_json(run("diagnose m 6.npz --rpm nan --json", status=1).out)["error"]
+    with pytest.raises(SystemExit):
+        main(["diagnose", "--json"])
+    assert "MODEL" in strict_json(capsys.readouterr().out)["error"]
+
+
+def test_a_new_gain_can_be_stated(run, folder):
+    np.savez(folder / "loud.npz", x=100 * np.load("6.npz")["x"], fs=8000)
+    statuses = [
+        json.loads(run(f"diagnose m loud.npz --rpm 600 --json {gain}"))["files"][0]["status"]
+        for gain in ("", "--gain 100", "--gain unknown")
+    ]
+    assert statuses == ["unfamiliar", "healthy", "healthy"]
+
+
+def test_one_short_file_does_not_set_the_window(run, folder):
+    np.savez(folder / "short.npz", x=np.load("6.npz")["x"][:900], fs=8000)
+    (folder / "more.csv").write_text((folder / "list.csv").read_text() + "\nshort.npz,normal,600")
+    result = json.loads(run("train more.csv -o m4 --json"))
+    assert (result["window"], result["left_out_as_too_short"]) == (16_384, ["short.npz"])
+
+
+def test_columns_are_matched_by_name_and_speeds_come_from_a_manifest(run, folder):
+    rows = ["file,label,speed_channel,wheel_diameter (mm)"]
+    for i in range(8):
+        columns = {"Left": np.load(f"{i}.npz")["x"], "Right": np.load("0.npz")["x"].cumsum() % 5}
+        table = pd.DataFrame(columns | {"v [km/h]": np.where(np.arange(33_000) % 8000, np.nan, 95)})
+        table[table.columns[:: 1 if i < 3 else -1]].to_csv(f"two{i}.csv", index=False)
+        rows.append(f"two{i}.csv,{'flat' if i % 2 else 'normal'},v,840")
+    (folder / "two.csv").write_text("\n".join(rows[:7]))
+    (folder / "new.csv").write_text("\n".join([rows[0], *rows[7:]]))
+    trained = json.loads(run("train two.csv -o two --fs 8000 --window 2048 --json"))
+    assert trained["channels"] == ["Left", "Right"] and trained["needs_rpm"]
+    files = json.loads(run("diagnose two --manifest new.csv --fs 8000 --json"))["files"]
+    assert [(f["status"], f["channel"]) for f in files] == [("healthy", None), ("fault", "Left")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits open files")
+def test_training_holds_no_file_open(tmp_path):
+    rng, rows = np.random.default_rng(0), ["file,label,fs"]
+    for i in range(120):
+        np.save(tmp_path / f"{i}.npy", rng.normal(size=512) ** (1 + i % 2))
+        rows.append(f"{i}.npy,{'flat' if i % 2 else 'normal'},1000")
+    (tmp_path / "list.csv").write_text("\n".join(rows))
+    command = f"ulimit -n 64 && '{sys.executable}' -m railfault train list.csv -o m"
+    done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -74,6 +74,15 @@ def test_normalize(dtype, error):
         assert np.all((np.ptp(unit, axis=1) >= 1) & (np.ptp(unit, axis=1) < 2))
 
 
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_turning_points(dtype):
+    for n in LENGTHS[:40]:
+        x = noise(n).astype(dtype)
+        for least in (np.array([1.0]), np.linspace(0.5, 2, n)):
+            expected = oracles.turning_points(x, np.broadcast_to(least, n))
+            assert kernels.turning_points(x, least).tolist() == expected
+
+
 @pytest.mark.parametrize("activation", kernels.ACTIVATIONS)
 def test_activate(activation):
     for n in LENGTHS:

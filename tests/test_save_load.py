@@ -165,3 +165,18 @@ def test_fuzzed_indexes_raise_only_value_errors(path):
         with contextlib.suppress(ValueError):
             loaded.append(rf.load(path))
     assert 0 < len(loaded) < 250
+
+
+def test_a_file_of_another_kind_is_never_replaced(path, tmp_path):
+    np.savez(tmp_path / "recording.npz", x=TABLE)
+    with pytest.raises(FileExistsError, match="not a railfault model"):
+        rf.save(rf.load(path), tmp_path / "recording.npz")
+    assert_array_equal(np.load(tmp_path / "recording.npz")["x"], TABLE)
+
+
+def test_a_version_1_model_no_longer_takes_noise_for_its_machine():
+    model = rf.load(saved_models.FOLDER / "v1/bogie-long.model")
+    own = model.diagnose(saved_models.long_windows(16_384))
+    assert set(own.status) == {"healthy", "fault"}
+    noise = np.random.default_rng(0).normal(size=(10, 16_384))
+    assert set(model.diagnose(noise).status) == {"unfamiliar"}

@@ -102,22 +102,6 @@ def test_bearing_frequencies():
     assert found == pytest.approx(expected, abs=0.005)
 
 
-def test_rpm_from_speed():
-    assert_allclose(rf.rpm_from_speed([36, -36], 0.84), 227.364, atol=1e-3)
-    with pytest.raises(ValueError, match="metres"):
-        rf.rpm_from_speed(36, 840)
-
-
-def test_rpm_from_a_noisy_tacho():
-    tacho = scipy.signal.square(2 * np.pi * 4 * (10 * T + 5 * T**2), 0.2)
-    tacho += 0.1 * np.random.default_rng(0).normal(size=len(T))
-    rpm = rf.rpm_from_tacho(tacho, FS, pulses_per_revolution=4)
-    assert_allclose(rpm[2000:-2000], 60 * (10 + 10 * T[2000:-2000]), rtol=0.01)
-    tacho[20_000:20_240] = -1
-    with pytest.raises(ValueError, match="missed or extra pulse after 0.9"):
-        rf.rpm_from_tacho(tacho, FS)
-
-
 FAULTS = {"outer": 81.125, "inner": 118.875}
 
 

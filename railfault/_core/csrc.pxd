@@ -42,6 +42,8 @@ cdef extern from "railfault.h" nogil:
         size_t (*subband_scratch)(ptrdiff_t, ptrdiff_t) noexcept nogil
         void (*subband)(const void *, ptrdiff_t, const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                      void *, double *, void *) noexcept nogil
+        ptrdiff_t (*turning_points)(const void *, ptrdiff_t, const double *, ptrdiff_t,
+                                    int64_t *) noexcept nogil
         void (*activate)(double *, ptrdiff_t, rf_activation) noexcept nogil
         size_t (*elm_scratch)(const rf_elm_problem *) noexcept nogil
         int (*elm_fitness)(const rf_elm_problem *, const double *, const double *, double *,

@@ -122,6 +122,18 @@ def split_bands(const floating[:, :, ::1] bands, const double[:, ::1] filters, P
     return result
 
 
+def turning_points(const floating[::1] x, const double[::1] least):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    cdef Py_ssize_t count, n = x.shape[0], stride = least.shape[0] > 1
+    require(n > 0 and least.shape[0] in (1, n))
+    # Room for every sample, of which only the pages that are written take up memory.
+    result = np.empty(n, np.int64)
+    cdef int64_t[::1] points = result
+    with nogil:
+        count = table.turning_points(&x[0], n, &least[0], stride, &points[0])
+    return result[:count].copy()
+
+
 def activate(double[:, ::1] values, activation):
     cdef rf_activation code = ACTIVATIONS.index(activation)
     with nogil:

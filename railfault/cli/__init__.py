@@ -1,18 +1,25 @@
 """The ``railfault`` command. Each subcommand is a module, imported only when it runs."""
 
+import json
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
-from railfault.cli._arguments import build_parser
+from railfault.cli._arguments import UsageError, build_parser
 
 USER_ERRORS = (ValueError, TypeError, OSError, ImportError, MemoryError)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 1 if anything could not be read or done."""
-    args = build_parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else list(argv)
+    try:
+        args = build_parser().parse_args(words)
+    except UsageError as error:
+        print(f"{error.command}: {error}\nSee '{error.command} --help'.", file=sys.stderr)
+        _error_as_json(str(error), "--json" in words)
+        raise SystemExit(2) from None
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has "‰"
     try:
@@ -22,9 +29,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except USER_ERRORS as error:
         complain(describe(error))
+        _error_as_json(describe(error), args.json)
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _error_as_json(message: str, is_wanted: bool) -> None:
+    if is_wanted:
+        print(json.dumps({"error": message}))
 
 
 def describe(error: BaseException) -> str:

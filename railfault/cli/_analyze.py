@@ -1,15 +1,17 @@
 """railfault analyze"""
 
 from argparse import Namespace
+from pathlib import Path
 
-from railfault import plot, signal
+from railfault import io, plot, signal
 from railfault.cli import _inputs
 from railfault.cli._result import Plot, Result, Table, rounded
 from railfault.pipelines import analyze
 
 
 def run(args: Namespace) -> Result:
-    data, fs, channels = _inputs.recording(args.file, args)
+    read = _inputs.recording(io.ManifestEntry(Path(args.file)), args)
+    data, fs, channels = read.data, read.fs, read.channels
     if len(channels) > 1:
         raise ValueError(f"{args.file}: it has the channels {channels}; choose one with --channel")
     x = data[0]

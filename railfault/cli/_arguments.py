@@ -6,12 +6,25 @@ from typing import Any, NoReturn
 from railfault import __version__
 from railfault.pipelines.catenary.quantities import QUANTITIES
 
-DEFAULT_WINDOW = 16_384
+
+class UsageError(Exception):
+    def __init__(self, command: str, message: str) -> None:
+        super().__init__(message)
+        self.command = command
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}\nSee '{self.prog} --help'.\n")
+        raise UsageError(self.prog, message)
+
+
+def _gain(text: str) -> list[float] | None:
+    try:
+        return None if text == "unknown" else [float(factor) for factor in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            "give a number, one for each channel, or unknown"
+        ) from None
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -37,9 +50,27 @@ def build_parser() -> argparse.ArgumentParser:
 
     signal = _Parser(add_help=False, parents=[table])
     signal.add_argument("--fs", type=float, metavar="HZ", help="sample rate, for files without one")
-    signal.add_argument("--rpm", type=float, help="shaft or wheel speed")
     signal.add_argument(
         "--channel", action="append", metavar="NAME", help="variable or column; repeat for several"
+    )
+
+    speed = signal.add_argument_group("speed")
+    speed.add_argument("--rpm", type=float, help="of the shaft or wheel")
+    speed.add_argument("--speed", type=float, metavar="KMH", help="of the train")
+    speed.add_argument("--speed-channel", metavar="NAME", help="the column or variable that has it")
+    speed.add_argument("--speed-file", metavar="FILE", help="another file that has it")
+    speed.add_argument(
+        "--speed-unit",
+        choices=["rpm", "km/h", "m/s", "mph", "pulses"],
+        help="where the channel's title does not say",
+    )
+    speed.add_argument("--speed-fs", type=float, metavar="HZ", help="its rate, if it has no times")
+    speed.add_argument("--wheel-diameter", type=float, metavar="M", help="in metres")
+    speed.add_argument("--pulses-per-revolution", type=float, metavar="N", help="of a tacho")
+
+    judge = _Parser(add_help=False)
+    judge.add_argument(
+        "--fail-on-finding", action="store_true", help="exit with status 3 unless all is well"
     )
 
     run = _Parser(add_help=False, parents=[table])
@@ -74,7 +105,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--window",
         type=int,
         metavar="SAMPLES",
-        help=f"default: {DEFAULT_WINDOW}, or the shortest recording if less",
+        help="default: 16384, or the typical recording if less",
     )
     train.add_argument(
         "--normal", default="normal", metavar="LABEL", help="the healthy class (default: normal)"
@@ -83,18 +114,28 @@ def build_parser() -> argparse.ArgumentParser:
         "--no-rpm", action="store_true", help="ignore speeds, for a model that needs none"
     )
 
-    diagnose = command("diagnose", "give each recording a verdict", signal)
+    diagnose = command("diagnose", "give each recording a verdict", signal, judge)
     diagnose.add_argument("model", metavar="MODEL")
-    diagnose.add_argument("files", metavar="FILE", nargs="+")
+    diagnose.add_argument("files", metavar="FILE", nargs="*")
+    diagnose.add_argument("--manifest", help="a list of recordings, with their rates and speeds")
+    diagnose.add_argument(
+        "--gain",
+        type=_gain,
+        default=1.0,
+        metavar="FACTOR",
+        help="how many times larger the sensors read than in training: 2, 1,1,2,1 or unknown",
+    )
     diagnose.add_argument(
         "--threshold",
         type=float,
         default=0.1,
         metavar="SHARE",
-        help="the share of clearly unhealthy windows that condemns a file (default: 0.1)",
+        help="the share of clearly unhealthy windows that always condemns a file (default: 0.1)",
     )
 
-    analyze = command("analyze", "show one recording's modes, best band and envelope lines", signal)
+    analyze = command(
+        "analyze", "show one recording's modes, best band and envelope lines", signal, judge
+    )
     analyze.add_argument("file", metavar="FILE")
     analyze.add_argument("--modes", type=int, default=5, metavar="N", help="default: 5")
     analyze.add_argument(
@@ -111,7 +152,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="test for its faults; needs --rpm",
     )
 
-    catenary = command("catenary", "list a run's defects, from limits or a model", run)
+    catenary = command("catenary", "list a run's defects, from limits or a model", run, judge)
     for name, quantity in QUANTITIES.items():
         unit = quantity.unit.replace("‰", "per mille").replace("%", "%%")
         if quantity.oversize:

@@ -41,7 +41,13 @@ def run(args: Namespace) -> Result:
         ),
         (len(line.curves), 1),
     )
-    return Result(f"Defects of {args.run}", summary, [defect_table("defects", defects)], [curves])
+    return Result(
+        f"Defects of {args.run}",
+        summary,
+        [defect_table("defects", defects)],
+        [curves],
+        has_finding=bool(defects),
+    )
 
 
 def defect_table(name: str, defects: list[Defect]) -> Table:

@@ -1,38 +1,88 @@
 """Reads the files that the arguments name."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from railfault import io
 from railfault._typing import Array, PathLike
-from railfault.io.recording import RATE_TOLERANCE
+from railfault.pipelines.bogie.channels import share_a_name
+from railfault.signal import SpeedLog
 
 
-def recording(
-    path: PathLike, args: Namespace, fs: float | None = None, channels: list[str] | None = None
-) -> tuple[Array, float, list[str]]:
-    """Samples, rate and channel names. `fs` and `channels` take the place of the options."""
+@dataclass(frozen=True)
+class Run:
+    """A recording whose rate is known. `is_chosen` says that the user listed its channels."""
+
+    data: Array
+    fs: float
+    channels: list[str]
+    rpm: float | SpeedLog | None
+    is_chosen: bool
+
+
+def entries(args: Namespace) -> "list[io.ManifestEntry]":
+    """The recordings of FILE arguments and of --manifest."""
+    listed = [io.ManifestEntry(Path(path), name=path) for path in args.files]
+    if args.manifest:
+        listed += io.read_manifest(args.manifest, encoding=args.encoding, labelled=False)
+    if not listed:
+        raise ValueError("give the recordings, as files or with --manifest")
+    return listed
+
+
+def speed(entry: "io.ManifestEntry", args: Namespace) -> "io.SpeedSource":
+    """The manifest's, or else the options'."""
+    options = io.SpeedSource(
+        channel=args.speed_channel,
+        file=args.speed_file,
+        unit=args.speed_unit,
+        fs=args.speed_fs,
+        wheel_diameter=args.wheel_diameter,
+        pulses_per_revolution=args.pulses_per_revolution,
+    )
+    ways = [args.rpm is not None, args.speed is not None, options.is_given]
+    if sum(ways) > 1:
+        raise ValueError("give the speed one way: --rpm, --speed, or a channel or file")
+    if args.rpm is not None:
+        options = replace(options, value=args.rpm, unit="rpm")
+    if args.speed is not None:
+        options = replace(options, value=args.speed, unit=args.speed_unit or "km/h")
+    return entry.speed.over(options)
+
+
+def recording(entry: "io.ManifestEntry", args: Namespace) -> Run:
+    channels = entry.channels or args.channel
     read = io.read_signal(
-        path, channel=channels or args.channel, fs=fs or args.fs, mmap=True, **_table_options(args)
+        entry.file,
+        channel=channels,
+        fs=entry.fs or args.fs,
+        speed=speed(entry, args),
+        mmap=True,
+        **_table_options(args),
     )
     if read.fs is None:
-        raise ValueError(f"{path}: it states no sample rate; give it with --fs")
-    return read.data, read.fs, read.channels
+        raise ValueError(f"{entry.file}: it states no sample rate; give it with --fs")
+    return Run(read.data, read.fs, read.channels, read.rpm, channels is not None)
 
 
-def require_like(
-    path: PathLike, fs: float, channels: list[str], wanted_fs: float, n_channels: int, other: str
-) -> None:
-    if abs(fs / wanted_fs - 1) > RATE_TOLERANCE:
-        raise ValueError(
-            f"{path}: it is sampled at {fs:g} Hz, but {other} at {wanted_fs:g} Hz; "
-            "use recordings of one rate"
-        )
-    if len(channels) != n_channels:
-        raise ValueError(
-            f"{path}: it has the channels {channels}, but {other} has {n_channels}; "
-            "choose with --channel"
-        )
+def names_to_match(read: Run, wanted: list[str] | None) -> list[str] | None:
+    """None where order must serve: for one channel, or for others that the user has listed."""
+    if wanted is None or len(wanted) == 1:
+        return None
+    return None if read.is_chosen and not share_a_name(read.channels, wanted) else read.channels
+
+
+@contextmanager
+def about(path: PathLike) -> Iterator[None]:
+    """Name the file in errors from code that knows only its samples."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def catenary_run(args: Namespace) -> "io.CatenaryRun":

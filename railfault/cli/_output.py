@@ -2,6 +2,8 @@
 
 import csv
 import json
+import math
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
@@ -10,11 +12,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from railfault._lazy import import_extra
-from railfault.cli import printable
+from railfault.cli import USER_ERRORS, complain, describe, printable
 from railfault.cli._result import Result, Table, heading, shown
 
 Item = TypeVar("Item")
+
+_FINDING = 3  # the exit status
 
 
 def run(command: Callable[[Namespace], Result], args: Namespace) -> int:
@@ -22,13 +28,17 @@ def run(command: Callable[[Namespace], Result], args: Namespace) -> int:
     if args.report:
         import_extra("matplotlib", "plot")
     result = command(args)
+    # First, so that a reader who closes the pipe early still gets the page.
     try:
-        # First, so that a reader who closes the pipe early still gets the page.
         if args.report:
             import_module("railfault.cli._report").write_report(result, args.report)
-    finally:
-        _print(result, args)
-    return int(result.failed)
+    except USER_ERRORS as error:
+        complain(describe(error))
+        result.failed = True
+    _print(result, args)
+    if result.failed:
+        return 1
+    return _FINDING if result.has_finding and getattr(args, "fail_on_finding", False) else 0
 
 
 def _print(result: Result, args: Namespace) -> None:
@@ -37,11 +47,25 @@ def _print(result: Result, args: Namespace) -> None:
             t.name: [dict(zip(t.columns, row, strict=True)) for row in t.rows]
             for t in result.tables
         }
-        print(json.dumps(result.summary | tables, indent=2, default=str))
+        conclusion = {"conclusion": result.conclusion} if result.conclusion else {}
+        print(json.dumps(_plain(conclusion | result.summary | tables), indent=2, allow_nan=False))
     elif args.csv:
-        _print_csv(result.tables)
+        _print_csv([table for table in result.tables if table.in_csv])
     else:
         _print_text(result)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it, which has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, (int, str)) else str(value)
 
 
 def progress(items: Sequence[Item], action: str) -> Iterable[Item]:
@@ -62,7 +86,9 @@ def refuse_overwriting(args: Namespace, inputs: Iterable[Any]) -> None:
 
 def _check_destinations(args: Namespace) -> None:
     """Before the work, so that none is wasted and no input is overwritten."""
-    inputs = [getattr(args, name, None) for name in ("manifest", "model", "file", "run")]
+    inputs = [
+        getattr(args, name, None) for name in ("manifest", "model", "file", "run", "speed_file")
+    ]
     refuse_overwriting(args, inputs + getattr(args, "files", []))
     for destination in filter(None, (args.report, getattr(args, "output", None))):
         if not Path(destination).parent.is_dir():
@@ -70,10 +96,18 @@ def _check_destinations(args: Namespace) -> None:
     # "--report *.mat" would take the first recording for the report's name.
     if args.report and Path(args.report).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"the report's name must end in .html; got {args.report}")
+    if args.report and Path(args.report).is_file():
+        with open(args.report, "rb") as file:
+            if not re.match(rb"\s*($|<!doctype html|<html)", file.read(256), re.IGNORECASE):
+                raise ValueError(f"{args.report} exists and is not a page; choose another name")
+    if hasattr(args, "output"):
+        import_module("railfault.io.models.archive").refuse_other_kind(args.output)
 
 
 def _print_text(result: Result) -> None:
     print(printable(result.title))
+    for sentence in result.conclusion:
+        print(f"  {printable(sentence)}")
     for name, value in result.summary.items():
         if value is not None:
             print(f"  {heading(name)}: {printable(shown(value))}")

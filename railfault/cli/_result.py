@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+_MOST_CONCLUDED = 5
+_UNITS = {"hz": "Hz", "km": "km", "m": "m", "s": "s", "db": "dB"}
+
 
 @dataclass
 class Plot:
@@ -19,6 +22,10 @@ class Table:
     name: str
     columns: list[str]
     rows: list[list[Any]]
+    in_csv: bool = True
+
+    def add(self, **cells: Any) -> None:
+        self.rows.append([cells.get(column) for column in self.columns])
 
 
 @dataclass
@@ -28,6 +35,24 @@ class Result:
     tables: list[Table]
     plots: list[Plot] = field(default_factory=list)
     failed: bool = False
+    has_finding: bool = False
+    conclusion: list[str] = field(default_factory=list)  # a sentence, then the worst findings
+
+
+def conclusion(findings: list[str], n_read: int, n_files: int, all_well: str) -> list[str]:
+    """For a command that takes many files. `findings` has one for each that needs attention."""
+    if findings:
+        sentence = f"{len(findings)} of {counted(n_read, 'recording')} "
+        sentence += "needs attention." if len(findings) == 1 else "need attention."
+    else:
+        sentence = f"{counted(n_read, 'recording')} judged: {all_well}." if n_read else ""
+    if n_read < n_files:
+        sentence += f" {counted(n_files - n_read, 'file')} could not be used."
+    return [sentence.strip(), *findings[:_MOST_CONCLUDED]]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def shown(value: Any) -> str:
@@ -41,12 +66,8 @@ def shown(value: Any) -> str:
 
 
 def heading(name: str) -> str:
-    return (
-        name.replace("_", " ")
-        .replace(" hz", " (Hz)")
-        .replace(" km", " (km)")
-        .replace("length m", "length (m)")
-    )
+    words, _, last = name.replace("_", " ").rpartition(" ")
+    return f"{words} ({_UNITS[last]})" if words and last in _UNITS else name.replace("_", " ")
 
 
 def rounded(value: float, digits: int = 4) -> float:

@@ -1,88 +1,140 @@
 """railfault train"""
 
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 
 from railfault import io
+from railfault._typing import Array
 from railfault.cli import _inputs, _scores
-from railfault.cli._arguments import DEFAULT_WINDOW
+from railfault.cli._inputs import Run
 from railfault.cli._output import progress, refuse_overwriting
 from railfault.cli._result import Result
-from railfault.pipelines import BogieClassifier, Windows, cross_validate_groups, make_windows
-from railfault.pipelines.bogie.baseline import MIN_WINDOWS
-from railfault.pipelines.bogie.quality import unusable
+from railfault.io.recording import rates_disagree
+from railfault.pipelines import BogieClassifier, Measurements, cross_validate_groups
+from railfault.pipelines.bogie.channels import match_channels, telling_names
+from railfault.pipelines.bogie.model import BogieModel
+from railfault.pipelines.bogie.training import choose_window, measure_running
+
+_HELD_BYTES = 2**29  # recordings beyond this are read twice
 
 
 def run(args: Namespace) -> Result:
     entries = io.read_manifest(args.manifest, encoding=args.encoding)
     refuse_overwriting(args, [entry.file for entry in entries])
-    labels = sorted({entry.label for entry in entries})
-    normal = next((label for label in labels if label.casefold() == args.normal.casefold()), None)
-    if normal is None:
-        raise ValueError(
-            f"{args.manifest}: no label is {args.normal!r}; "
-            f"name the healthy one of {labels} with --normal"
-        )
-    windows, fs = _windows(entries, args)
-    assert windows.y is not None
-    if np.sum(windows.y == normal) < MIN_WINDOWS:
-        raise ValueError(
-            f"training needs {MIN_WINDOWS} normal windows; add recordings or shorten --window"
-        )
+    normal = _normal_label(entries, args)
+    _check_speeds(entries, args)
+    recordings = _Recordings(entries, args)
     model = BogieClassifier(
-        fs, features=args.features, normal_label=normal, n_jobs=-1, random_state=0
+        recordings.fs, features=args.features, normal_label=normal, n_jobs=-1, random_state=0
     )
-    measured = model.measure(windows.X, windows.rpm)
-    io.save(model.fit(measured, windows.y), args.output)
+    measured, source = recordings.measure(model)
+    labels = np.array([entry.label for entry in entries])[source]
+    groups = np.array([entry.group or str(entry.file.resolve()) for entry in entries])[source]
+    io.save(model.fit(measured, labels, channel_names=recordings.names), args.output)
 
-    facts = {"recordings": len(entries), "window": windows.X.shape[-1], "fs_hz": fs}
-    result = Result(f"Trained {args.output}", facts | {"needs_rpm": model.features_.needs_rpm}, [])
+    result = Result(f"Trained {args.output}", recordings.summary(), [])
+    result.summary["needs_rpm"] = model.features_.needs_rpm
     try:
-        predicted = cross_validate_groups(model, measured, windows.y, windows.groups).predicted
+        predicted = cross_validate_groups(model, measured, labels, groups).predicted
     except ValueError as error:
         result.summary["not_cross-validated"] = str(error)
         return result
     result.summary["cross-validated_by"] = "group" if any(e.group for e in entries) else "recording"
-    result.summary |= _scores.error_rates(windows.y, predicted, normal)
-    result.tables.append(_scores.recall_table("classes", "windows", windows.y, predicted))
-    result.plots.append(_scores.confusion_plot("Cross-validated windows", windows.y, predicted))
+    result.summary |= _scores.error_rates(labels, predicted, normal)
+    result.tables.append(_scores.recall_table("classes", "windows", labels, predicted))
+    result.plots.append(_scores.confusion_plot("Cross-validated windows", labels, predicted))
     return result
 
 
-def _windows(entries: "list[io.ManifestEntry]", args: Namespace) -> tuple[Windows, float]:
-    speeds = [None if args.no_rpm else entry.rpm or args.rpm for entry in entries]
-    if any(speeds) and not all(speeds):
-        lacking = entries[speeds.index(None)].file
+def _normal_label(entries: "list[io.ManifestEntry]", args: Namespace) -> str:
+    labels = sorted({entry.label for entry in entries})
+    for label in labels:
+        if label.casefold() == args.normal.casefold():
+            return label
+    raise ValueError(
+        f"{args.manifest}: no label is {args.normal!r}; name the healthy one of {labels} with "
+        "--normal"
+    )
+
+
+def _check_speeds(entries: "list[io.ManifestEntry]", args: Namespace) -> None:
+    lacking = [entry.file for entry in entries if not _inputs.speed(entry, args).is_given]
+    if 0 < len(lacking) < len(entries) and not args.no_rpm:
         raise ValueError(
-            f"{args.manifest}: {lacking} has no rpm, but others do; add it, or use --no-rpm"
+            f"{args.manifest}: {lacking[0]} has no rpm, but others do; add it, or use --no-rpm"
         )
-    read = [_inputs.recording(e.file, args, e.fs, e.channels) for e in progress(entries, "reading")]
-    window = (
-        min(DEFAULT_WINDOW, *(data.shape[1] for data, _, _ in read))
-        if args.window is None
-        else args.window
-    )
-    for entry, (data, fs, channels) in zip(entries, read, strict=True):
-        _inputs.require_like(
-            entry.file, fs, channels, read[0][1], len(read[0][2]), str(entries[0].file)
-        )
-        if data.shape[1] < window:
+
+
+class _Recordings:
+    """A manifest's recordings. No file stays open, and long ones are read again when needed."""
+
+    def __init__(self, entries: "list[io.ManifestEntry]", args: Namespace) -> None:
+        self._entries = entries
+        self._args = args
+        self._held: dict[int, Run] = {}
+        self._lengths: list[int] = []
+        room = _HELD_BYTES
+        for number, entry in enumerate(progress(entries, "reading")):
+            read = _inputs.recording(entry, args)
+            if number == 0:
+                self.fs = read.fs
+                self._n_channels = len(read.channels)
+                self.names = telling_names(read.channels, self._n_channels)
+            self._lengths.append(self._like_the_first(read, entry).data.shape[1])
+            if read.data.nbytes <= room:
+                room -= read.data.nbytes
+                self._held[number] = replace(read, data=np.array(read.data))
+        self._window = choose_window(self._lengths) if args.window is None else args.window
+        self._refuse_losing_a_class()
+
+    def measure(self, model: BogieModel) -> tuple[Measurements, Array]:
+        """Every running window, and the number of the entry that each is from."""
+        usable = [i for i, length in enumerate(self._lengths) if length >= self._window]
+        parts = []
+        for number in progress(usable, "measuring"):
+            entry = self._entries[number]
+            read = self._held.pop(number, None) or _inputs.recording(entry, self._args)
+            read = self._like_the_first(read, entry)
+            rpm = None if self._args.no_rpm else read.rpm
+            with _inputs.about(entry.file):
+                parts.append(measure_running(model, read.data, rpm, self._window, read.channels))
+        return Measurements.concatenate(parts), np.repeat(usable, list(map(len, parts)))
+
+    def summary(self) -> dict:
+        short = [str(entry.file) for entry in self._too_short()]
+        return {
+            "recordings": len(self._entries) - len(short),
+            "left_out_as_too_short": short or None,
+            "window": self._window,
+            "fs_hz": self.fs,
+            "channels": self.names if self._n_channels > 1 else None,
+        }
+
+    def _too_short(self) -> "list[io.ManifestEntry]":
+        return [e for e, n in zip(self._entries, self._lengths, strict=True) if n < self._window]
+
+    def _refuse_losing_a_class(self) -> None:
+        pairs = list(zip(self._entries, self._lengths, strict=True))
+        kept = {entry.label for entry, length in pairs if length >= self._window}
+        for entry, length in pairs:
+            if entry.label not in kept:
+                raise ValueError(
+                    f"{entry.file}: it has {length} samples, and no recording of {entry.label!r} "
+                    f"has {self._window}; shorten --window"
+                )
+
+    def _like_the_first(self, read: Run, entry: "io.ManifestEntry") -> Run:
+        first = self._entries[0].file
+        if rates_disagree([read.fs, self.fs]):
             raise ValueError(
-                f"{entry.file}: it has {data.shape[1]} samples; shorten --window from {window}"
+                f"{entry.file}: it is sampled at {read.fs:g} Hz, but {first} at {self.fs:g} Hz; "
+                "use recordings of one rate"
             )
-        dead = np.argwhere(unusable(make_windows(data, window).X) != "")
-        if len(dead):
-            index, channel = dead[0]
-            raise ValueError(
-                f"{entry.file}: {channels[channel]!r} is constant from sample {index * window}; "
-                "cut that out, or choose other channels with --channel"
-            )
-    windows = make_windows(
-        [data for data, _, _ in read],
-        window,
-        labels=[entry.label for entry in entries],
-        rpm=speeds if all(speeds) else None,
-        groups=[entry.group or str(entry.file.resolve()) for entry in entries],
-    )
-    return windows, read[0][1]
+        with _inputs.about(entry.file):
+            names = _inputs.names_to_match(read, self.names)
+            order = match_channels(names, len(read.channels), self.names, self._n_channels)
+        if np.array_equal(order, np.arange(len(read.channels))):
+            return read
+        return replace(read, data=read.data[order], channels=[read.channels[i] for i in order])

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from railfault import _validation as check
 from railfault._core import kernels
 from railfault._scaling import mean_and_spread, standardize
-from railfault._state import Stored, require
+from railfault._state import Stored, atomic, require
 from railfault._typing import Array
 from railfault.elm import _classes
 from railfault.elm._ridge import RidgeProblem, Solution, row_blocks
@@ -44,6 +44,8 @@ class BaseELM(BaseEstimator, Stored):
         check.one_of(self.activation, "activation", kernels.ACTIVATIONS)
         check.unmasked(X, "X")
         check.unmasked(y, "y")
+        if isinstance(self, ClassifierMixin) and y is not None:
+            check.labels(y)
         if (
             _is_plain(X)
             and type(y) is np.ndarray
@@ -132,6 +134,7 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
     classes_: Array
     temperature_: float
 
+    @atomic
     def _fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, class_weight: Any
     ) -> Self:

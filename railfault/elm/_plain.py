@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from railfault._scaling import mean_and_spread, standardize
-from railfault._state import require
+from railfault._state import atomic, require
 from railfault._typing import Array
 from railfault.elm._base import BaseELM, BaseELMClassifier, as_repeats
 
@@ -110,6 +110,7 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         self.alpha = alpha
         self.random_state = random_state
 
+    @atomic
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         features, values = self._validate_training_data(X, y, multi_output=True, y_numeric=True)
         repeats = as_repeats(sample_weight, len(features))

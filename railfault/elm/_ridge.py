@@ -11,6 +11,7 @@ from railfault._typing import Array
 
 _BLOCK_VALUES = 2**18
 _MIN_BLOCK_ROWS = 1024
+_FEW_ROWS_PER_NEURON = 0.75
 # Penalties as shares of trace(H'WH). Below the least, the normal equations lose too much.
 LEAST_PENALTY = 1e-12
 _PENALTY_GRID = 10 ** np.arange(-11, 0.1, 0.5)
@@ -47,17 +48,14 @@ class RidgeProblem:
         """With `alpha` None, choose the penalty with the least leave-one-out error."""
         if alpha == 0:
             return self._solve_by_svd(0.0)
-        gram, moments = self._normal_equations()
         if alpha is None:
-            values, vectors = np.linalg.eigh(gram)
-            # Directions at rounding level hold only noise, which a small penalty would amplify.
-            real = values > values[-1] * 4 * np.finfo(float).eps
-            values, vectors = values[real], vectors[:, real]
+            values, vectors, moments = self._principal_directions()
             alpha = self._best_penalty(values, vectors, moments)
             whitener = vectors / np.sqrt(values + alpha)
-        elif alpha < LEAST_PENALTY * gram.trace():
-            return self._solve_by_svd(alpha)
         else:
+            gram, moments = self._normal_equations()
+            if alpha < LEAST_PENALTY * gram.trace():
+                return self._solve_by_svd(alpha)
             whitener = _invert_lower(np.linalg.cholesky(gram + alpha * np.eye(len(gram)))).T
         return Solution(alpha, whitener @ (whitener.T @ moments), whitener)
 
@@ -95,6 +93,16 @@ class RidgeProblem:
             moments += hidden.T @ targets
         return gram, moments
 
+    def _principal_directions(self) -> tuple[Array, Array, Array]:
+        """The eigenvalues and eigenvectors of H'WH, and H'WT. With few rows they come from the
+        rows' own Gram matrix, so that the cost is linear in the neurons."""
+        if len(self.weights) > _FEW_ROWS_PER_NEURON * self.n_hidden:
+            gram, moments = self._normal_equations()
+            return *_significant_eigenpairs(gram), moments
+        hidden, targets = self._weighted(slice(None))
+        values, by_row = _significant_eigenpairs(hidden @ hidden.T)
+        return values, hidden.T @ (by_row / np.sqrt(values)), hidden.T @ targets
+
     def _solve_by_svd(self, alpha: float) -> Solution:
         """By QR, block by block, which does not square H's condition number."""
         triangle: Any = np.empty((0, self.n_hidden + self.targets.shape[1]))
@@ -122,6 +130,13 @@ class RidgeProblem:
             )
         # Among errors equal but for rounding, the largest penalty.
         return float(penalties[errors <= errors.min() * (1 + 1e-9)][-1])
+
+
+def _significant_eigenpairs(gram: Array) -> tuple[Array, Array]:
+    """Directions at rounding level hold only noise, which a small penalty would amplify."""
+    values, vectors = np.linalg.eigh(gram)
+    real = values > values[-1] * 4 * np.finfo(float).eps
+    return values[real], vectors[:, real]
 
 
 def _invert_lower(lower: Array) -> Array:

@@ -11,7 +11,7 @@ from railfault.elm._plain import WELMClassifier
 from railfault.elm._ridge import RidgeProblem
 
 _INPUTS_PER_NEURON = 2
-_STEEPNESS = 4.0
+_STEEPNESS = 2.0
 _BIAS_RANGE = 1.3  # standard deviations
 
 
@@ -19,7 +19,7 @@ class SparseWELMClassifier(WELMClassifier):
     """Weighted ELM whose neurons each read two features, drawn by how well they part the classes.
 
     A feature is drawn in proportion to the square of the share of its variance that lies between
-    classes. The neurons are steep, so a feature far outside its training range spoils only its
+    classes. The neurons saturate, so a feature far outside its training range spoils only its
     own few votes. This is the default of `BogieClassifier`; the parameters are those of
     `WELMClassifier`.
     """

@@ -6,3 +6,4 @@ from .models import load as load
 from .models import save as save
 from .recording import Recording as Recording
 from .signals import read_signal as read_signal
+from .speed import SpeedSource as SpeedSource

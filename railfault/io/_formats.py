@@ -15,6 +15,7 @@ from railfault.io.files import ReadError
 from railfault.io.recording import (
     RATE_NAME,
     TIME_NAME,
+    Log,
     Variable,
     rate_from_times,
     rates_disagree,
@@ -81,26 +82,40 @@ def _named_arrays(arrays: dict[str, Array], sole: bool = False) -> list[Variable
         if not sole and (is_rate or (array.ndim == 1 and TIME_NAME.fullmatch(own))):
             clocks.setdefault(parent, []).append(name)
 
+    def clocks_of(name: str) -> list[str]:
+        parent = name.lower().rpartition(".")[0]
+        while parent and parent not in clocks:
+            parent = parent.rpartition(".")[0]
+        fitting = (), (max(arrays[name].shape),)
+        return [clock for clock in clocks.get(parent, []) if arrays[clock].shape in fitting]
+
+    def load_log(name: str) -> Log:
+        times = [arrays[clock] for clock in clocks_of(name) if arrays[clock].ndim]
+        if times:
+            return Log(arrays[name], times[0].astype(float), has_unit=False)
+        values, rate = load(name)
+        return Log(values, rate=rate)
+
     def load(name: str) -> tuple[Array, float | None]:
         array = arrays[name]
-        parent = name.lower().rpartition(".")[0]
         if array.ndim > 2:
             raise ReadError(f"{name!r} has shape {array.shape}; save channels by samples")
         array = array.T if array.shape[0] > array.shape[-1] else array
-        while parent and parent not in clocks:
-            parent = parent.rpartition(".")[0]
         rates = [
             rate_from_times(arrays[c], sample_of(c)) if arrays[c].ndim else float(arrays[c])
-            for c in clocks.get(parent, [])
-            if arrays[c].shape in ((), array.shape[-1:])
+            for c in clocks_of(name)
         ]
         if rates_disagree(rates):
-            raise ReadError(f"{clocks[parent]} give different sample rates, {rates} Hz; remove one")
+            raise ReadError(
+                f"{clocks_of(name)} give different sample rates, {rates} Hz; remove one"
+            )
         return array, rates[0] if rates else None
 
     taken = {name for names in clocks.values() for name in names}
     return [
-        Variable(n, partial(load, n)) for n, a in arrays.items() if a.size > 1 and n not in taken
+        Variable(n, partial(load, n), partial(load_log, n))
+        for n, a in arrays.items()
+        if a.size > 1 and n not in taken
     ]
 
 

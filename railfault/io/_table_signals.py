@@ -1,7 +1,7 @@
 """Signals in a table: which columns are channels, and where the sample rate comes from."""
 
 import re
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from railfault.io.files import ReadError
 from railfault.io.recording import (
     RATE_NAME,
     TIME_NAME,
+    Log,
     Variable,
     rate_from_times,
     rates_disagree,
@@ -45,9 +46,7 @@ def table_variables(table: Table) -> list[Variable]:
     def place(column: int, index: int) -> str:
         return table.place(int(np.arange(n_rows)[rows][index]), column)
 
-    rates = [_stated_rate(table.notes, len(table.blank) - int(n_blank))]
-    for i in times:
-        rates.append(_rate_of_column(table, i, titles[i][1], rows, partial(place, i)))
+    stated_rate = _stated_rate(table.notes, len(table.blank) - int(n_blank))
     channels = [i for i in columns if i not in times and table.has_numbers(i)]
     if len(channels) > 1 and _COUNTER_NAME.fullmatch(titles[channels[0]][0]):
         first = table.numbers(channels[0])[rows]
@@ -59,39 +58,72 @@ def table_variables(table: Table) -> list[Variable]:
         for i, (name, _) in enumerate(titles)
         if i not in columns and name not in ("", "x value", "comment")
     ]
-    known = [rate for rate in rates if rate is not None]
-    if rates_disagree(known):
-        raise ReadError(f"its header and time column give different rates, {known} Hz; mend one")
+
+    @cache
+    def rate() -> float | None:
+        by_column = [
+            _rate_of_column(table, i, titles[i][1], rows, partial(place, i)) for i in times
+        ]
+        known = [one for one in (stated_rate, *by_column) if one is not None]
+        if rates_disagree(known):
+            raise ReadError(
+                f"its header and time column give different rates, {known} Hz; mend one"
+            )
+        return known[0] if known else None
 
     def load(column: int) -> tuple[Array, float | None]:
+        fs = rate()
         values = table.numbers(column)[rows]
         refuse_gaps(values, partial(place, column))
-        return values, known[0] if known else None
+        return values, fs
 
-    return [Variable(table.title(i), partial(load, i)) for i in channels]
+    def load_log(column: int) -> Log:
+        values = table.numbers(column)[rows]
+        if not times:
+            return Log(values, rate=stated_rate)
+        clock = times[0]
+        unit = titles[clock][1]
+        if not table.has_numbers(clock):
+            first, elapsed = _stamps(table, clock, rows, partial(place, clock))
+            return Log(values, first + elapsed)
+        seconds = table.numbers(clock)[rows] / _per_second(table, clock, unit or "s")
+        return Log(values, seconds, has_unit=bool(unit))
+
+    return [Variable(table.title(i), partial(load, i), partial(load_log, i)) for i in channels]
 
 
 def _rate_of_column(
     table: Table, column: int, unit: str, rows: Array | slice, place: partial
 ) -> float | None:
     if not table.has_numbers(column):
-        pandas = import_extra("pandas", "io")
-        cells = table.texts(column)[rows]
-        if re.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?", cells[0]):
-            stamps = pandas.to_timedelta(cells, errors="coerce")
-        else:
-            stamps = pandas.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
-        if stamps.isna().any():
-            bad = int(stamps.isna().argmax())
-            raise ReadError(f"{place(bad)}: '{cells[bad]}' is neither seconds nor an ISO 8601 time")
-        return rate_from_times((stamps - stamps[0]).total_seconds().to_numpy(), place)
+        return rate_from_times(_stamps(table, column, rows, place)[1], place)
     rate = rate_from_times(table.numbers(column)[rows], place)
     if not unit:
         # Whole steps with no unit are as likely to be ticks as seconds.
         return rate if rate > 1 else None
+    return rate * _per_second(table, column, unit)
+
+
+def _per_second(table: Table, column: int, unit: str) -> float:
     if unit not in _PER_SECOND:
         raise ReadError(f"{table.names[column]!r} has an unknown unit; use s, ms, µs or ns")
-    return rate * _PER_SECOND[unit]
+    return _PER_SECOND[unit]
+
+
+def _stamps(table: Table, column: int, rows: Array | slice, place: partial) -> tuple[float, Array]:
+    """The first time, in seconds since midnight or since 1970, and the seconds after it."""
+    pandas = import_extra("pandas", "io")
+    cells = table.texts(column)[rows]
+    is_time_of_day = re.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?", cells[0])
+    if is_time_of_day:
+        stamps = pandas.to_timedelta(cells, errors="coerce")
+    else:
+        stamps = pandas.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+    if stamps.isna().any():
+        bad = int(stamps.isna().argmax())
+        raise ReadError(f"{place(bad)}: '{cells[bad]}' is neither seconds nor an ISO 8601 time")
+    first = stamps[0].total_seconds() if is_time_of_day else stamps[0].timestamp()
+    return first, (stamps - stamps[0]).total_seconds().to_numpy()
 
 
 def _stated_rate(notes: list[str], n_rows: int) -> float | None:

@@ -1,40 +1,58 @@
-"""Reads a list of labelled recordings."""
+"""Reads a list of recordings."""
 
 import csv
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from railfault._typing import PathLike
 from railfault.io.files import ReadError, reading
+from railfault.io.speed import SpeedSource
 from railfault.io.tables.layout import MAYBE_THOUSANDS, NUMBER
 from railfault.io.tables.text import Text, split
 from railfault.io.tables.titles import name_and_unit
 
-_COLUMNS = ("file", "label", "fs", "rpm", "variable", "group")
-_UNITS = {"fs": {"": 1, "hz": 1, "s/s": 1, "khz": 1000}, "rpm": {"": 1, "rpm": 1, "1/min": 1}}
+_RATES = {"": 1, "hz": 1, "s/s": 1, "khz": 1000}
+# The columns of numbers, with the units that their titles may have.
+_UNITS: dict[str, dict[str, float]] = {
+    "fs": {**_RATES},
+    "rpm": {"": 1, "rpm": 1, "1/min": 1},
+    "speed": {"km/h": 1, "kmh": 1, "m/s": 3.6},
+    "speed fs": {**_RATES},
+    "wheel diameter": {"": 1, "m": 1, "mm": 1e-3},
+    "pulses per revolution": {"": 1},
+}
+_TEXTS = ("file", "label", "variable", "group", "speed file", "speed channel", "speed unit")
 
 
 @dataclass(frozen=True)
 class ManifestEntry:
-    """One recording. `channels` comes from the column ``variable``, split at "|"."""
+    """One recording. `channels` comes from the column ``variable``, split at "|".
+
+    `speed` gathers the columns that say where its speed is, and `name` is its file as shown.
+    """
 
     file: Path
-    label: str
-    fs: float | None
-    rpm: float | None
-    channels: list[str] | None
-    group: str | None
+    label: str = ""
+    fs: float | None = None
+    rpm: float | None = None
+    channels: list[str] | None = None
+    group: str | None = None
+    speed: SpeedSource = field(default_factory=SpeedSource)
+    name: str = ""
 
 
-def read_manifest(path: PathLike, *, encoding: str = "utf-8-sig") -> list[ManifestEntry]:
-    """Read columns file and label, and optionally fs, rpm, variable and group.
+def read_manifest(
+    path: PathLike, *, encoding: str = "utf-8-sig", labelled: bool = True
+) -> list[ManifestEntry]:
+    """Read the column file, label if `labelled`, and the optional ones of docs/files.md.
 
     Paths are relative to the manifest. Labels or groups that differ only in case are one.
     """
+    required = ["file", "label"] if labelled else ["file"]
     with reading(path, "a manifest") as file, Text(file, encoding).open() as lines:
-        n_above, delimiter, titles = _header(lines)
+        n_above, delimiter, titles = _header(lines, required)
         units = dict(titles)
         spellings: dict[tuple[str, str], str] = {}
         entries = []
@@ -49,44 +67,71 @@ def read_manifest(path: PathLike, *, encoding: str = "utf-8-sig") -> list[Manife
                     f"line {line} has more cells than the header; quote any with {delimiter!r}"
                 )
             given = {name: cell for (name, _), cell in zip(titles, cells, strict=False) if cell}
-            if lacking := {"file", "label"} - given.keys():
-                raise ReadError(
-                    f"line {line} has no {min(lacking)}; fill it in, or remove the line"
-                )
+            if lacking := [name for name in required if name not in given]:
+                raise ReadError(f"line {line} has no {lacking[0]}; fill it in, or remove the line")
             for name in {"label", "group"} & given.keys():
                 if min(given[name]) < " ":
                     raise ReadError(
                         f"line {line}: {given[name]!r} has a control character; remove it"
                     )
                 given[name] = spellings.setdefault((name, given[name].casefold()), given[name])
-            fs, rpm = (
-                _number(given[n], n, units[n], line, delimiter) if n in given else None
-                for n in _UNITS
-            )
-            channels = (
-                [name.strip() for name in given["variable"].split("|")]
-                if "variable" in given
-                else None
-            )
-            recording = file.parent / given["file"].replace("\\", "/")
-            entries.append(
-                ManifestEntry(recording, given["label"], fs, rpm, channels, given.get("group"))
-            )
+            # A column "speed" without a unit may as well hold a note, or the rpm.
+            if units.get("speed") not in _UNITS["speed"]:
+                given.pop("speed", None)
+            numbers = {
+                name: _number(given[name], name, units[name], line, delimiter)
+                for name in _UNITS.keys() & given.keys()
+            }
+            try:
+                entries.append(_entry(file.parent, given, numbers))
+            except ValueError as error:
+                raise ReadError(f"line {line}: {error}") from None
         if not entries:
             raise ReadError("it lists no recordings")
         return entries
 
 
-def _header(lines: Iterable[str]) -> tuple[int, str, list[tuple[str, str]]]:
+def _entry(folder: Path, texts: dict[str, str], numbers: dict[str, float]) -> ManifestEntry:
+    paths = {name: folder / texts[name].replace("\\", "/") for name in texts if "file" in name}
+    value = None
+    unit = texts["speed unit"].lower() if "speed unit" in texts else None
+    if "speed file" not in texts and "speed channel" not in texts:
+        if "rpm" in numbers:
+            value, unit = numbers["rpm"], "rpm"
+        elif "speed" in numbers:
+            value, unit = numbers["speed"], "km/h"
+    speed = SpeedSource(
+        value=value,
+        channel=texts.get("speed channel"),
+        file=paths.get("speed file"),
+        unit=unit,
+        fs=numbers.get("speed fs"),
+        wheel_diameter=numbers.get("wheel diameter"),
+        pulses_per_revolution=numbers.get("pulses per revolution"),
+    )
+    channels = texts.get("variable")
+    return ManifestEntry(
+        file=paths["file"],
+        label=texts.get("label", ""),
+        fs=numbers.get("fs"),
+        rpm=numbers.get("rpm"),
+        channels=None if channels is None else [name.strip() for name in channels.split("|")],
+        group=texts.get("group"),
+        speed=speed,
+        name=texts["file"],
+    )
+
+
+def _header(lines: Iterable[str], required: list[str]) -> tuple[int, str, list[tuple[str, str]]]:
     for number, line in enumerate(lines, 1):
         for delimiter in ",;\t|":
             titles = [name_and_unit(cell) for cell in split(line, delimiter)]
             names = [name for name, _ in titles]
-            if "file" in names and "label" in names:
-                if twice := [name for name in _COLUMNS if names.count(name) > 1]:
+            if set(required) <= set(names):
+                if twice := [name for name in (*_TEXTS, *_UNITS) if names.count(name) > 1]:
                     raise ReadError(f"line {number} has two columns named {twice[0]!r}; remove one")
                 return number, delimiter, titles
-    raise ReadError("it has no header with the columns file and label; add one")
+    raise ReadError(f"it has no header with the columns {' and '.join(required)}; add one")
 
 
 def _number(cell: str, name: str, unit: str, line: int, delimiter: str) -> float:

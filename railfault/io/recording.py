@@ -10,23 +10,41 @@ from railfault._parallel import blocks
 from railfault._typing import Array
 from railfault._validation import all_finite
 from railfault.io.files import ReadError
+from railfault.pipelines.bogie.windows import RATE_TOLERANCE
+from railfault.signal import SpeedLog
 
 RATE_NAME = r"fs|sr|sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?)"
 TIME_NAME = re.compile(
     r"t|x value|(?:elapsed |rel(?:ative)? |date ?)?time(?: ?stamps?)?|seconds|zeit|temps|tiempo"
 )
-RATE_TOLERANCE = 1e-3
 _UNEVEN = 0.3  # steps; time stamps are often rounded
 _BLOCK = 2**14
 
 
 @dataclass(frozen=True)
 class Recording:
-    """`data` (channels, n), the `channels`' names, and `fs` in Hz, or None if nothing gave it."""
+    """`data` (channels, n), the `channels`' names, and `fs` in Hz, or None if nothing gave it.
+
+    `rpm` is a number or a `SpeedLog`, if a speed was asked for.
+    """
 
     data: Array
     fs: float | None
     channels: list[str]
+    rpm: "float | SpeedLog | None" = None
+
+
+@dataclass(frozen=True)
+class Log:
+    """Values that may have gaps, with their `times` in seconds or their `rate`, if known.
+
+    Without `has_unit`, it is a guess that the times are in seconds.
+    """
+
+    values: Array
+    times: Array | None = None
+    rate: float | None = None
+    has_unit: bool = True
 
 
 @dataclass(frozen=True)
@@ -34,10 +52,19 @@ class Variable:
     """Samples that a file offers under one name, read and checked only if chosen.
 
     `load` gives an array (n,) or (channels, n), and its sample rate if the file has one.
+    `load_log` is for a variable that has times, which may then be uneven.
     """
 
     name: str
     load: Callable[[], tuple[Array, float | None]]
+    load_log: Callable[[], Log] | None = None
+    is_row: bool = False  # of a larger array
+
+    def log(self) -> Log:
+        if self.load_log is not None:
+            return self.load_log()
+        values, rate = self.load()
+        return Log(values, rate=rate)
 
 
 def sample_of(name: str) -> Callable[[int], str]:

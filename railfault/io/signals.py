@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from railfault.io import _formats
 from railfault.io._table_signals import table_variables
 from railfault.io.files import ReadError, reading
 from railfault.io.recording import RATE_TOLERANCE, Recording, Variable, refuse_gaps, sample_of
+from railfault.io.speed import SpeedSource, is_speed_title
 from railfault.io.tables.table import Table
 from railfault.io.tables.text import SHEET_SUFFIXES, TEXT_SUFFIXES, Text
 from railfault.io.tables.titles import name_and_unit
@@ -28,6 +31,7 @@ def read_signal(
     *,
     channel: str | int | Sequence[str | int] | None = None,
     fs: float | None = None,
+    speed: SpeedSource | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
     sheet: str | None = None,
@@ -42,6 +46,8 @@ def read_signal(
         ``"bearing.gs"``, or ``"x[1]"`` for one row.
     fs : float, optional
         The sample rate in Hz, for a file that has none. It must not contradict the file.
+    speed : SpeedSource, optional
+        Where to find `rpm`. With it, a channel whose title names a speed is not vibration.
     decimal, encoding, sheet
         For tables: the decimal mark where it is ambiguous, the text's encoding, the sheet.
     mmap : bool
@@ -52,6 +58,38 @@ def read_signal(
     ValueError
         Naming the file, the place and the mend, if anything is missing, uneven or ambiguous.
     """
+    fs = None if fs is None else check.positive(fs, "fs")
+    with _opened(path, decimal, encoding, sheet, mmap) as variables:
+        beside = None
+        if speed is not None and speed.channel is not None and speed.file is None:
+            beside = _find(variables, speed.channel)
+        if channel is None:
+            chosen = variables if speed is None else _without_speeds(variables, beside)
+            if Path(path).suffix.lower() in _WORKSPACES and len({_array_of(v) for v in chosen}) > 1:
+                raise ReadError(f"it holds several arrays; choose a channel from {_listed(chosen)}")
+        else:
+            wanted = [channel] if isinstance(channel, (str, int, np.integer)) else channel
+            chosen = [_find(variables, one) for one in wanted]
+        recording = _assemble(chosen, fs, mmap)
+        if speed is None or not speed.is_given:
+            return recording
+        times = None if speed.value is not None else chosen[0].log().times
+        origin = None if times is None else float(times[0])
+        if beside is not None:
+            return replace(recording, rpm=speed.log_of(beside, recording, origin))
+    if speed.file is None:
+        return replace(recording, rpm=speed.steady_rpm())
+    with _opened(speed.file, decimal, encoding, None, mmap) as variables:
+        source = (
+            _speed_among(variables) if speed.channel is None else _find(variables, speed.channel)
+        )
+        return replace(recording, rpm=speed.log_of(source, recording, origin))
+
+
+@contextmanager
+def _opened(
+    path: PathLike, decimal: str | None, encoding: str, sheet: str | None, mmap: bool
+) -> Iterator[list[Variable]]:
     readers: dict[str, Callable[[Path], list[Variable]]] = {
         **dict.fromkeys(
             TEXT_SUFFIXES + SHEET_SUFFIXES,
@@ -66,18 +104,35 @@ def read_signal(
         ".unv": _formats.uff_variables,
     }
     suffix = Path(path).suffix.lower()
-    fs = None if fs is None else check.positive(fs, "fs")
     with reading(path, f"a {suffix} file") as file:
         if suffix not in readers:
             raise ReadError(f"its type is unknown; the name must end in one of {' '.join(readers)}")
         variables = readers[suffix](file)
         if not variables:
             raise ReadError("it holds no samples")
-        if channel is None and suffix in _WORKSPACES and len(variables) > 1:
-            raise ReadError(f"it holds several arrays; choose a channel from {_listed(variables)}")
-        wanted = [channel] if isinstance(channel, (str, int, np.integer)) else channel
-        chosen = variables if wanted is None else [_find(variables, one) for one in wanted]
-        return _assemble(chosen, fs, mmap)
+        yield variables
+
+
+def _without_speeds(variables: list[Variable], speed: Variable | None) -> list[Variable]:
+    if speed is not None:
+        # The speed may be one row of an array whose others are vibration.
+        whole = [v for v in variables if v.name == _array_of(speed) != speed.name]
+        rows = [_row_of(v, i) for v in whole for i in range(len(v.load()[0]))]
+        variables = [v for v in variables + rows if v not in whole and v.name != speed.name]
+    if not variables:
+        raise ReadError("it holds only the speed")
+    return [v for v in variables if not is_speed_title(v.name)] or variables
+
+
+def _array_of(variable: Variable) -> str:
+    return re.sub(r"\[\d+\]$", "", variable.name) if variable.is_row else variable.name
+
+
+def _speed_among(variables: list[Variable]) -> Variable:
+    likely = [v for v in variables if is_speed_title(v.name)] or variables
+    if len(likely) > 1:
+        raise ReadError(f"any of {_listed(likely)} could be the speed; choose its channel")
+    return likely[0]
 
 
 def _listed(variables: list[Variable]) -> str:
@@ -117,7 +172,7 @@ def _row_of(variable: Variable, index: int) -> Variable:
             f"{variable.name!r} has no channel {index}; they count from 0 to {len(rows) - 1}"
         )
     name = f"{variable.name}[{index}]" if samples.ndim > 1 else variable.name
-    return Variable(name, lambda: (rows[index], rate))
+    return Variable(name, lambda: (rows[index], rate), is_row=samples.ndim > 1)
 
 
 def _assemble(variables: list[Variable], fs: float | None, mmap: bool) -> Recording:

@@ -2,13 +2,14 @@ from .bogie.analysis import Analysis as Analysis
 from .bogie.analysis import analyze as analyze
 from .bogie.classifier import BogieClassifier as BogieClassifier
 from .bogie.diagnosis import Diagnosis as Diagnosis
-from .bogie.diagnosis import Verdict as Verdict
 from .bogie.diagnosis import WindowDiagnosis as WindowDiagnosis
 from .bogie.evaluation import CrossValidation as CrossValidation
 from .bogie.evaluation import cross_validate_groups as cross_validate_groups
 from .bogie.features import BogieFeatures as BogieFeatures
 from .bogie.features import Measurements as Measurements
 from .bogie.stream import BogieStream as BogieStream
+from .bogie.verdict import Stretch as Stretch
+from .bogie.verdict import Verdict as Verdict
 from .bogie.windows import Windows as Windows
 from .bogie.windows import make_windows as make_windows
 from .catenary.classifier import CatenaryClassifier as CatenaryClassifier

@@ -1,6 +1,6 @@
 """Matplotlib views of the library's results. Each takes axes to draw on, and returns them."""
 
-from railfault.plot._models import catenary, confusion_matrix, convergence
+from railfault.plot._models import catenary, confusion_matrix, convergence, statuses
 from railfault.plot._signals import (
     envelope_spectrum,
     kurtogram,
@@ -20,4 +20,5 @@ __all__ = [
     "order_spectrum",
     "protrugram",
     "signal",
+    "statuses",
 ]

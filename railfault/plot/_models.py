@@ -1,17 +1,25 @@
 """Training, scores and defects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import metrics
 
+from railfault.pipelines.bogie.diagnosis import Diagnosis
 from railfault.pipelines.catenary.defects import NOT_MEASURED, POSITION_JUMP, Defect
 from railfault.pipelines.catenary.limits import CatenaryLimits
 from railfault.pipelines.catenary.quantities import QUANTITIES, given_curves
-from railfault.pipelines.catenary.track import Track
-from railfault.plot.drawing import axes_or_new, draw, literal
+from railfault.pipelines.catenary.track import Track, runs
+from railfault.plot._drawing import axes_or_new, draw, legend_above, literal, shortened
+
+STATUS_COLORS = {
+    "healthy": "#3d9a5f",
+    "fault": "#c8372d",
+    "unfamiliar": "#e5a52b",
+    "invalid": "#8a93a0",
+}
 
 
 def convergence(history: Any, *, label: str | None = None, ax: Any = None) -> Any:
@@ -46,6 +54,23 @@ def confusion_matrix(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Any = None) ->
     ax.set_xticks(range(len(names)), names, **slanted)
     ax.set_yticks(range(len(names)), names)
     ax.set(xlabel="Predicted class", ylabel="True class")
+    return ax
+
+
+def statuses(diagnoses: Mapping[str, Diagnosis], *, ax: Any = None) -> Any:
+    """For each name, its windows along the time axis, coloured by status."""
+    ax = axes_or_new(ax)
+    for status, color in STATUS_COLORS.items():
+        ax.barh(0, 0, color=color, label=status)
+        for row, windows in enumerate(diagnoses.values()):
+            spans = [
+                (windows.start[run.start], windows.end[run.stop - 1] - windows.start[run.start])
+                for run in runs(windows.status == status)
+            ]
+            ax.broken_barh(spans, (row - 0.4, 0.8), color=color, linewidth=0.3)
+    ax.set_yticks(range(len(diagnoses)), [shortened(name) for name in diagnoses])
+    ax.set(xlabel="Time (s)", xlim=(0, None), ylim=(len(diagnoses) - 0.5, -0.5))
+    legend_above(ax)
     return ax
 
 
@@ -86,13 +111,7 @@ def catenary(
                     transform=ax.get_xaxis_transform(),
                 )
         if own or gaps:
-            ax.legend(
-                loc="lower right",
-                bbox_to_anchor=(1, 0.97),
-                ncols=2,
-                frameon=False,
-                fontsize="small",
-            )
+            legend_above(ax)
         ax.set_ylabel(f"{name.title()} ({QUANTITIES[name].unit})")
     axes[-1].set_xlabel("Position (km)")
     axes[-1].ticklabel_format(useOffset=False)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._typing import Array
-from railfault.plot.drawing import axes_or_new, draw, literal, require_single
+from railfault.plot._drawing import axes_or_new, draw, literal, require_single
 from railfault.signal import EnvelopeSpectrum, Kurtogram, OrderSpectrum, Protrugram, VMDResult
 
 _HARMONICS = 3

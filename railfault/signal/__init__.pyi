@@ -17,5 +17,6 @@ from .spectra import order_spectrum as order_spectrum
 from .spectral_kurtosis import Protrugram as Protrugram
 from .spectral_kurtosis import protrugram as protrugram
 from .spectral_kurtosis import spectral_kurtosis_entropy as spectral_kurtosis_entropy
+from .speed import SpeedLog as SpeedLog
 from .speed import rpm_from_speed as rpm_from_speed
 from .speed import rpm_from_tacho as rpm_from_tacho

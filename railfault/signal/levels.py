@@ -1,5 +1,7 @@
 """Signals without their offset and unit, and the level below which they hold only rounding."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from railfault._core import kernels
@@ -10,6 +12,20 @@ def unit_rows(x: Array) -> tuple[Array, Array]:
     """Rows (count, n) with mean 0 and a size near 1, and the scale (count, 1) taken out."""
     unit, _, scale = kernels.normalize(np.ascontiguousarray(x).reshape(-1, x.shape[-1]))
     return unit, scale[:, None]
+
+
+def remove_drift(rows: Array, degree: int) -> None:
+    """Subtract from each of rows (count, n), in place, its best polynomial of `degree`."""
+    basis = _polynomials(rows.shape[1], degree, rows.dtype)
+    # einsum, since BLAS would start threads of its own beside ours.
+    rows -= np.einsum("ik,kn->in", np.einsum("in,kn->ik", rows, basis), basis)
+
+
+@lru_cache(maxsize=4)
+def _polynomials(n: int, degree: int, dtype: np.dtype) -> Array:
+    """Orthonormal over `n` samples."""
+    powers = np.vander(np.linspace(-1, 1, n), degree + 1)
+    return np.ascontiguousarray(np.linalg.qr(powers)[0].T, dtype)
 
 
 def rounding_share(dtype: np.dtype) -> float:

@@ -10,7 +10,7 @@ from railfault import _validation as check
 from railfault._typing import Array, Band
 from railfault.signal.demodulation import demodulate
 from railfault.signal.levels import unit_rows
-from railfault.signal.speed import is_turning, per_sample
+from railfault.signal.speed import Rpm, is_turning, per_sample
 
 _MIN_SAMPLES = 16
 _OVERSAMPLING = 4
@@ -64,7 +64,7 @@ def envelope_spectrum(
 def order_spectrum(
     x: ArrayLike,
     fs: float,
-    rpm: ArrayLike,
+    rpm: Rpm,
     *,
     envelope: bool = False,
     band: Band | None = None,
@@ -76,7 +76,7 @@ def order_spectrum(
     ----------
     x : array_like
     fs : float
-    rpm : float or array of shape (n,)
+    rpm : float, array of shape (n,) or SpeedLog
         One speed, or one for each sample; a batch shares it.
     envelope : bool
         Take the envelope first, as for bearing faults and wheel flats.
@@ -86,7 +86,7 @@ def order_spectrum(
     signals = check.as_signal(x, axis=axis, min_length=_MIN_SAMPLES)
     fs = check.positive(fs, "fs")
     n = signals.shape[-1]
-    speed = check.finite_array(per_sample(rpm, n), "rpm").astype(float) / 60
+    speed = check.finite_array(per_sample(rpm, n, fs=fs), "rpm").astype(float) / 60
     if not is_turning(np.atleast_1d(speed)):
         raise ValueError("rpm must be positive; for reverse running give its magnitude")
     unit, scale = unit_rows(signals)

@@ -1,16 +1,131 @@
 """Shaft speed: the shapes that it may have, and the ways to get it."""
 
+import math
+from typing import Self, TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._typing import Array
-from railfault.signal.levels import unit_rows
+from railfault.signal.tacho import pulse_rates
+
+_LONGEST_GAP = 5.0  # s
+_LONGEST_GAP_IN_STEPS = 3.0
+_HELD_STEPS = 1.5
+_LEAST_COVER = 0.5
 
 
-def per_sample(rpm: ArrayLike, n: int, name: str = "rpm") -> Array:
+class SpeedLog:
+    """A speed as trains give it: on its own clock, slower than the vibration, and with gaps.
+
+    Pass it as `rpm` wherever a whole recording is given.
+
+    Parameters
+    ----------
+    rpm : array_like of shape (m,)
+        NaN, masked and negative values are gaps. `rpm_from_speed` converts km/h.
+    fs, time
+        Its rate in Hz, or each value's time in seconds from the recording's start.
+    max_gap : float, optional
+        Gaps of up to this many seconds are bridged; by default 5, or three usual steps.
+
+    Examples
+    --------
+    >>> SpeedLog([600, np.nan, 800], fs=1).at([0.5, 1, 9])
+    array([650., 700.,  nan])
+    """
+
+    def __init__(
+        self,
+        rpm: ArrayLike,
+        *,
+        fs: float | None = None,
+        time: ArrayLike | None = None,
+        max_gap: float | None = None,
+    ) -> None:
+        values = check.real_array(rpm, "rpm", masked_as_nan=True)
+        if values.ndim != 1 or (fs is None) == (time is None):
+            raise ValueError("a SpeedLog needs rpm of shape (m,), and either fs or time")
+        known = np.flatnonzero(np.isfinite(values) & (values >= 0))
+        if not len(known):
+            raise ValueError("rpm has no known speed: every value is a gap, or negative")
+        if time is None:
+            self.time = known / check.positive(fs, "fs")
+        else:
+            times = check.finite_array(time, "time").astype(float)
+            if times.shape != values.shape or (np.diff(times) < 0).any():
+                raise ValueError("time must have one value for each rpm, and must not go back")
+            self.time = times[known]
+        self.rpm = values[known].astype(float)
+        steps = np.diff(self.time)
+        step = float(np.median(steps[steps > 0])) if steps.any() else 1 / (fs or 1)
+        if max_gap is None:
+            max_gap = max(_LONGEST_GAP, _LONGEST_GAP_IN_STEPS * step)
+        longest = check.number(max_gap, "max_gap", 0)
+        # Known stretches, as (start, end, start, end, ...).
+        breaks = np.flatnonzero(steps > longest)
+        inner = np.column_stack([self.time[breaks], self.time[breaks + 1]]).ravel()
+        held = max(_HELD_STEPS * step, longest / _LONGEST_GAP)
+        self._edges = np.concatenate([[self.time[0] - held], inner, [self.time[-1] + held]])
+
+    @classmethod
+    def from_tacho(cls, tacho: ArrayLike, fs: float, *, pulses_per_revolution: float = 1) -> Self:
+        """See `rpm_from_tacho`. This keeps only the pulses' timing, however long the signal."""
+        signal = check.one_signal(tacho, name="tacho")
+        fs = check.positive(fs, "fs")
+        per_revolution = check.positive(pulses_per_revolution, "pulses_per_revolution")
+        samples, rates = pulse_rates(signal, fs)
+        return cls(60 * fs / per_revolution * rates, time=samples / fs, max_gap=len(signal) / fs)
+
+    def at(self, time: ArrayLike) -> Array:
+        """The rpm at times in seconds; NaN in long gaps and beyond the log's ends."""
+        times = np.asarray(time, float)
+        rpm = np.interp(times, self.time, self.rpm)
+        first, last = self._edges.searchsorted([times.min(), times.max()])
+        if first == last and first % 2:
+            return rpm
+        inside = (self._edges.searchsorted(times) % 2 == 1) | np.isin(times, self._edges)
+        return np.where(inside, rpm, np.nan)
+
+    def share_known(self, duration: float) -> float:
+        """Of the first `duration` seconds."""
+        starts, ends = self._edges.clip(0, duration).reshape(-1, 2).T
+        return float((ends - starts).sum() / duration)
+
+
+Rpm: TypeAlias = ArrayLike | SpeedLog
+
+
+class SpeedTrace:
+    """A recording's rpm in any form, read a slice of samples at a time.
+
+    A slice gives one value if the speed is one number, and otherwise one for each sample.
+    """
+
+    def __init__(self, rpm: Rpm, n: int, fs: float) -> None:
+        self._n = n
+        self._fs = fs
+        self._rpm = rpm if isinstance(rpm, SpeedLog) else per_sample(rpm, n)
+        if isinstance(rpm, SpeedLog) and rpm.share_known(n / fs) < _LEAST_COVER:
+            raise ValueError(
+                f"the speed is known for only {rpm.share_known(n / fs):.0%} of the recording's "
+                f"{n / fs:.4g} s: it runs from {rpm.time[0]:.6g} to {rpm.time[-1]:.6g} s; check "
+                "its rate and its clock"
+            )
+
+    def __getitem__(self, samples: slice) -> Array:
+        if isinstance(self._rpm, SpeedLog):
+            return self._rpm.at(np.arange(*samples.indices(self._n)) / self._fs)
+        return (self._rpm[samples] if self._rpm.ndim else self._rpm[None]).astype(float)
+
+
+def per_sample(rpm: Rpm, n: int, name: str = "rpm", fs: float | None = None) -> Array:
     """The rpm of a recording of `n` samples, as shape () or (n,). Masked values become NaN."""
-    return _shaped(rpm, name, [(), (n,)], f"one for each of {n} samples")
+    if isinstance(rpm, SpeedLog) and fs is not None:
+        return SpeedTrace(rpm, n, fs)[:]
+    wanted = f"one for each of {n} samples (a SpeedLog takes other rates)"
+    return _shaped(rpm, name, [(), (n,)], wanted)
 
 
 def per_window(rpm: ArrayLike, count: int, n: int) -> Array:
@@ -22,52 +137,35 @@ def per_window(rpm: ArrayLike, count: int, n: int) -> Array:
 
 def is_turning(speeds: Array) -> Array:
     """Along the last axis: whether the rpm is known, never negative and not always 0."""
-    known = np.isfinite(speeds).all(axis=-1)
-    return known & (speeds.min(axis=-1) >= 0) & (speeds.max(axis=-1) > 0)
-
-
-def _shaped(rpm: ArrayLike, name: str, shapes: list[tuple[int, ...]], wanted: str) -> Array:
-    speeds = check.real_array(rpm, name, masked_as_nan=True)
-    if speeds.shape not in shapes:
-        raise ValueError(f"{name} must be one number, or have {wanted}; got shape {speeds.shape}")
-    return speeds
+    fastest = speeds.max(axis=-1)
+    return (speeds.min(axis=-1) >= 0) & (fastest > 0) & (fastest < math.inf)
 
 
 def rpm_from_speed(speed: ArrayLike, wheel_diameter: float) -> Array:
-    """Wheel rpm from train speed in km/h, in either direction, and wheel diameter in m."""
+    """Wheel rpm from train speed in km/h, in either direction, and wheel diameter in m.
+
+    NaN and masked speeds give NaN.
+    """
     diameter = check.number(wheel_diameter, "wheel_diameter, in metres,", 0.01, 5)
-    return np.abs(check.finite_array(speed, "speed").astype(float)) / 3.6 / (np.pi * diameter) * 60
+    km_per_hour = check.real_array(speed, "speed", masked_as_nan=True).astype(float)
+    return np.abs(km_per_hour) / 3.6 / (np.pi * diameter) * 60
 
 
 def rpm_from_tacho(tacho: ArrayLike, fs: float, *, pulses_per_revolution: float = 1) -> Array:
     """The rpm at each sample of a tachometer's pulse train, timed by its rising edges.
 
-    A missed or doubled pulse is refused, since it would pass for a leap in speed.
+    The level may drift, and the amplitude may follow the speed. Spikes and doubled pulses are
+    dropped, a few lost ones are filled in, and where the pulses cease the speed is 0. A channel
+    with no regular pulses is refused.
     """
-    signal = check.one_signal(tacho, name="tacho")
-    fs = check.positive(fs, "fs")
-    per_revolution = check.positive(pulses_per_revolution, "pulses_per_revolution")
-    edges = _rising_edges(unit_rows(signal)[0][0].astype(float))
-    if len(edges) < 2:
-        raise ValueError(f"tacho has {len(edges)} rising edges, and a speed needs at least 2")
-    gaps = np.diff(edges)
-    if len(gaps) > 2:
-        # Against the trend of its neighbours, so that a run-up passes.
-        trend = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(gaps, 2, "edge"), 5), 1)
-        irregular = np.abs(np.log(gaps / trend)) > np.log(1.7)
-        if irregular.any():
-            raise ValueError(
-                f"tacho has a missed or extra pulse after {edges[irregular.argmax()] / fs:.6g} s; "
-                "mend it or cut it out"
-            )
-    rpm = 60 * fs / (gaps * per_revolution)
-    return np.interp(np.arange(len(signal)), edges[:-1] + gaps / 2, rpm)
+    log = SpeedLog.from_tacho(tacho, fs, pulses_per_revolution=pulses_per_revolution)
+    return per_sample(log, np.shape(tacho)[0], fs=fs)
 
 
-def _rising_edges(signal: Array) -> Array:
-    """Times in samples where the signal passes 60% of its range, having been below 40%."""
-    low, high = signal.min() + np.array([0.4, 0.6]) * np.ptp(signal)
-    decided = np.flatnonzero((signal < low) | (signal > high))
-    is_high = signal[decided] > high
-    after = decided[1:][is_high[1:] & ~is_high[:-1]]
-    return after - (signal[after] - high) / (signal[after] - signal[after - 1])
+def _shaped(rpm: Rpm, name: str, shapes: list[tuple[int, ...]], wanted: str) -> Array:
+    if isinstance(rpm, SpeedLog):
+        raise TypeError(f"{name} is a SpeedLog, which needs the samples' times; use its method at")
+    speeds = check.real_array(rpm, name, masked_as_nan=True)
+    if speeds.shape not in shapes:
+        raise ValueError(f"{name} must be one number, or have {wanted}; got shape {speeds.shape}")
+    return speeds

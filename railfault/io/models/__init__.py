@@ -12,7 +12,8 @@ from railfault.io.models import archive, classes, migrations
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted railfault estimator, or a scikit-learn Pipeline of them, to `path`.
 
-    The file appears whole or not at all. A generator given as `random_state` is saved as None.
+    The file appears whole or not at all, and replaces no file but another model. A generator
+    given as `random_state` is saved as None.
     """
     classes.name_of(model)
     check_is_fitted(model)

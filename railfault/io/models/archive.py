@@ -4,6 +4,7 @@ import json
 import math
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from railfault.io.files import ReadError, replacing
 
 _FORMAT = "railfault-model"
 _INDEX = "model.json"
+_INDEX_HEAD_BYTES = 256
 _MAX_BYTES = 2**30
 _MAX_INDEX_BYTES = 2**26
 _ZIP_OVERHEAD_BYTES = 2**20
@@ -50,9 +52,24 @@ def write(tree: Any, version: int, path: PathLike) -> None:
     size = sum(map(len, members.values())) + _ZIP_OVERHEAD_BYTES
     if size > _MAX_BYTES or len(members[_INDEX]) > _MAX_INDEX_BYTES:
         raise ValueError(f"the model is over the format's limit of {_MAX_BYTES:,} bytes")
+    refuse_other_kind(path)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content)
+
+
+def refuse_other_kind(path: PathLike) -> None:
+    """A model may replace an empty file or another model, and nothing else."""
+    if not Path(path).is_file() or not Path(path).stat().st_size:
+        return
+    with (
+        suppress(zipfile.BadZipFile, KeyError),
+        zipfile.ZipFile(path) as archive,
+        archive.open(_INDEX) as index,
+    ):
+        if _FORMAT.encode() in index.read(_INDEX_HEAD_BYTES):
+            return
+    raise FileExistsError(f"{path} exists and is not a railfault model; choose another name")
 
 
 def read(path: Path, newest_version: int) -> tuple[Any, int]:

@@ -12,6 +12,9 @@ from railfault.io.files import ReadError
 from railfault.io.models.archive import Record, map_records
 from railfault.pipelines import BogieClassifier, BogieFeatures, CatenaryClassifier
 from railfault.pipelines.bogie.baseline import Baseline, Margins
+from railfault.pipelines.bogie.false_alarms import HealthyScores
+from railfault.pipelines.bogie.fingerprints import Fingerprints
+from railfault.pipelines.bogie.levels import LevelRange, SpeedLaw
 from railfault.pipelines.catenary import detectors, views
 
 # The names belong to the format: a class may be renamed or moved, but its name here stays.
@@ -29,6 +32,10 @@ CLASSES: dict[str, type] = {
     "BogieClassifier": BogieClassifier,
     "bogie.baseline": Baseline,
     "bogie.margins": Margins,
+    "bogie.fingerprints": Fingerprints,
+    "bogie.level-range": LevelRange,
+    "bogie.speed-law": SpeedLaw,
+    "bogie.healthy-scores": HealthyScores,
     "CatenaryClassifier": CatenaryClassifier,
     "catenary.scale-views": views.ScaleViews,
     "catenary.mode-view": views.ModeView,

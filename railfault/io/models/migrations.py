@@ -27,6 +27,7 @@ def _from_version_1(record: Record) -> Record:
         _rename_feature_columns([step for _, step in record.params["steps"]])
     elif record.name == "BogieFeatures" and record.state:
         del record.state["group_sizes_"]
+        record.state["drift_degree_"] = 0
     elif record.name == "BogieClassifier" and record.state:
         _regions_to_baselines(record.state)
     elif record.name == "CatenaryClassifier" and record.state:
@@ -54,27 +55,56 @@ def _regions_to_baselines(state: dict[str, Any]) -> None:
     def baseline(region: Record | None, speeds: Array) -> Record | None:
         if region is None:
             return None
+        center = by_source(region.params["center"])
+        spread = by_source(region.params["spread"])
         stored = {
-            "center": by_source(region.params["center"]),
-            "spread": by_source(region.params["spread"]),
+            "center": center,
+            "spread": spread,
             "usual": region.params["usual"],
             "group_sizes": features.group_sizes,
             "speeds": speeds,
+            "levels": None,
+            "rhythms": None,
+            "fingerprints": _band_fingerprints(features, center, spread),
         }
         return Record("bogie.baseline", {}, stored)
 
     speeds = state.pop("speeds_")
     *by_class, overall = map(baseline, state.pop("regions_"), speeds)
+    if overall is not None and overall.state["fingerprints"] is not None:
+        prints = [one.state["fingerprints"].state for one in (*by_class, overall) if one]
+        examples = np.vstack([one["examples"] for one in prints])
+        limit = max(one["limit"] for one in prints[:-1] or prints)
+        overall.state["fingerprints"].state.update(examples=examples, limit=limit)
     follows_rpm = np.isin(features.groups_, ["envelope_orders", "orders"])
     margins = {
         "at_known_speed": 1.5,
         "elsewhere": np.where(follows_rpm, 5.0, 2.5),
+        "of_faults": np.where(follows_rpm, 5.0, 2.5),
         "same_speed": 0.05,
+        "level": 9.0,
+        "speed_reach": 2.0,
     }
     state["class_baselines_"] = by_class
     state["training_baseline_"] = overall
+    state["healthy_scores_"] = [None for _ in by_class]
+    state["channel_names_"] = None
     state["margins_"] = Record("bogie.margins", {}, margins)
     state["standstill_rpm_"] = 0.1 * float(speeds[-1].min()) if len(speeds[-1]) else 0.0
+
+
+def _band_fingerprints(features: Any, center: Array, spread: Array) -> Record | None:
+    """Version 1 has no resonances, but its mean band powers still tell a machine from noise."""
+    if "bands" not in features.groups_:
+        return None
+    first, size = features.span_of("bands")
+    powers = np.s_[: features.n_channels_, first : first + size // 2]
+    examples = center[powers] - center[powers].mean(axis=1, keepdims=True)
+    scatter = np.sum(spread[powers] ** 2, axis=1)
+    usual = np.max(scatter / (2 * np.sum(examples**2, axis=1) + scatter))
+    limit = float(max(0.3, min(4 * usual, 0.6), 2.5 * usual))
+    stored = {"first_column": first, "examples": examples, "limit": limit}
+    return Record("bogie.fingerprints", {}, stored)
 
 
 def _catenary_parts(state: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ def name_and_unit(title: str) -> tuple[str, str]:
         r"^[xy]:\s*", "", unicodedata.normalize("NFKC", title[:_MAX_TITLE]).strip().lower()
     )
     match = re.fullmatch(r"(.*?)\s*[\[(]\s*(.*?)\s*[\])]", title) or re.fullmatch(
-        r"(.*?)(?:\s+in\s+|[\s_/,]+)(mm/m|[kcm]?m|[mµμun]?s|sec|min|[k]?n|dan|hz|[‰%]|per(?:mille|cent))",
+        r"(.*?)(?:\s+in\s+|[\s_/,]+)(mm/m|km/h|kmh|[kcm]?m|[mµμun]?s|sec|min|[k]?n|dan|hz|[‰%]|per(?:mille|cent))",
         title,
     )
     name, unit = match.groups() if match else (title, "")

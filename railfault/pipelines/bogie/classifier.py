@@ -1,25 +1,31 @@
 """Names bogie and bearing faults, having learned them from labelled windows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, clone
 from sklearn.metrics import accuracy_score
 
 from railfault import _validation as check
 from railfault._parallel import blocks
-from railfault._state import require
+from railfault._state import atomic, require
 from railfault._typing import Array
 from railfault.elm import SparseWELMClassifier, WSaEELMClassifier
 from railfault.pipelines._classifier import fresh_classifier
-from railfault.pipelines.bogie.baseline import MIN_WINDOWS, Baseline, Margins
-from railfault.pipelines.bogie.diagnosis import FAULT, HEALTHY, UNFAMILIAR, Diagnosis
+from railfault.pipelines.bogie.baseline import MIN_WINDOWS, Baseline, Margins, quarters_by_class
+from railfault.pipelines.bogie.channels import telling_names
+from railfault.pipelines.bogie.diagnosis import Diagnosis
+from railfault.pipelines.bogie.false_alarms import HealthyScores
 from railfault.pipelines.bogie.features import BogieFeatures, Measurements
-from railfault.pipelines.bogie.model import WINDOWS_AT_ONCE, BogieModel
+from railfault.pipelines.bogie.model import STANDSTILL_SHARE, WINDOWS_AT_ONCE, BogieModel
+from railfault.pipelines.bogie.novelty import mark_unfamiliar, set_idling_aside
+from railfault.pipelines.bogie.statuses import FAULT, HEALTHY, NO_CHANNEL
 
-_STANDSTILL = 0.1  # of the slowest training speed
+_DEFAULT_NORMAL_LABEL = "normal"
+_WORDS_FOR_NORMAL = {"normal", "healthy", "ok", "good", "sound", "baseline"}
+_LEAST_PROBABILITY = 1e-12
 
 
 class BogieClassifier(ClassifierMixin, BogieModel):
@@ -38,7 +44,7 @@ class BogieClassifier(ClassifierMixin, BogieModel):
     classifier : scikit-learn classifier, optional
         By default `SparseWELMClassifier`, or `WSaEELMClassifier` for "paper".
     normal_label
-        The healthy class, which only `diagnose` needs.
+        The healthy class, which needs four windows. With None, the model can only `predict`.
     n_jobs, random_state
         As in scikit-learn.
 
@@ -46,6 +52,7 @@ class BogieClassifier(ClassifierMixin, BogieModel):
     ----------
     classes_, classifier_
     features_ : the fitted `BogieFeatures`
+    channel_names_ : as given to `fit`, or None
     """
 
     __metadata_request__fit: ClassVar = {"rpm": True}
@@ -57,6 +64,7 @@ class BogieClassifier(ClassifierMixin, BogieModel):
     classifier_: Any
     class_baselines_: list[Baseline | None]
     training_baseline_: Baseline | None
+    healthy_scores_: list[HealthyScores | None]
     margins_: Margins
 
     def __init__(
@@ -66,7 +74,7 @@ class BogieClassifier(ClassifierMixin, BogieModel):
         features: str = "full",
         n_modes: int = 8,
         classifier: Any = None,
-        normal_label: Any = "normal",
+        normal_label: Any = _DEFAULT_NORMAL_LABEL,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -78,31 +86,44 @@ class BogieClassifier(ClassifierMixin, BogieModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def measure(self, X: ArrayLike, rpm: ArrayLike | None = None) -> Measurements:
-        """The part of `fit` that learns nothing. `fit` and `predict` take it in place of X."""
-        features = BogieFeatures(
-            self.fs, features=self.features, n_modes=self.n_modes, n_jobs=self.n_jobs
-        ).fit(X, rpm=rpm)
-        return features.measure(*features.validate(X, rpm), self.n_jobs)
+    @atomic
+    def fit(
+        self,
+        X: ArrayLike | Measurements,
+        y: ArrayLike,
+        rpm: ArrayLike | None = None,
+        *,
+        channel_names: Sequence[str] | None = None,
+    ) -> Self:
+        """Learn the classes, what is usual in them, and how often the model raises false alarms.
 
-    def fit(self, X: ArrayLike | Measurements, y: ArrayLike, rpm: ArrayLike | None = None) -> Self:
+        Keep each recording's windows together: contiguous quarters of each class are held out
+        in turn. `channel_names` let `diagnose_recording` match channels by name.
+        """
+        labels = check.labels(y)
         measured = X if isinstance(X, Measurements) else self.measure(X, rpm)
-        labels = np.asarray(y)
         if labels.shape != (len(measured),):
             raise ValueError(
                 f"y must have one label for each of {len(measured)} windows; got {labels.shape}"
             )
+        self._check_normal_class(labels)
         slowest = 0 if measured.rpm is None else check.finite_array(measured.rpm, "rpm").min()
+        self.channel_names_ = telling_names(channel_names, measured.features.n_channels_)
         default = WSaEELMClassifier() if self.features == "paper" else SparseWELMClassifier()
         chosen = default if self.classifier is None else self.classifier
         classifier = fresh_classifier(chosen, random_state=self.random_state, n_jobs=self.n_jobs)
-        self.classifier_ = classifier.fit(measured.table, labels)
-        self.classes_ = classifier.classes_
+        table = measured.table
+        self.classifier_ = clone(classifier).fit(table, labels)
+        self.classes_ = self.classifier_.classes_
         self.features_ = measured.features
         self.class_baselines_ = [_baseline(measured[labels == name]) for name in self.classes_]
-        self.training_baseline_ = _baseline(measured)
+        self.training_baseline_ = _baseline(measured, labels)
+        self.healthy_scores_ = [
+            self._held_out_scores(classifier, table, labels) if name == self.normal_label else None
+            for name in self.classes_.tolist()
+        ]
         self.margins_ = Margins.for_groups(measured.features.groups_)
-        self.standstill_rpm_ = _STANDSTILL * float(slowest)
+        self.standstill_rpm_ = STANDSTILL_SHARE * max(float(slowest), 0)
         return self
 
     def predict(self, X: ArrayLike | Measurements, rpm: ArrayLike | None = None) -> Array:
@@ -125,9 +146,15 @@ class BogieClassifier(ClassifierMixin, BogieModel):
     def bandwidth_(self) -> float:
         return self.features_.bandwidth_
 
+    def _new_features(self) -> BogieFeatures:
+        return BogieFeatures(
+            self.fs, features=self.features, n_modes=self.n_modes, n_jobs=self.n_jobs
+        )
+
     def _tables(self, X: ArrayLike | Measurements, rpm: ArrayLike | None) -> Iterator[Array]:
         features = self._fitted_features()
         if isinstance(X, Measurements):
+            features.require_alike(X)
             yield X.table
             return
         windows, speeds = features.validate(X, rpm)
@@ -135,37 +162,77 @@ class BogieClassifier(ClassifierMixin, BogieModel):
             numbers = np.arange(rows.start, rows.stop)
             yield features.measure(windows, speeds, self.n_jobs, numbers).table
 
-    def _judge(self, measured: Measurements) -> Diagnosis:
-        if self.normal_label not in self.classes_.tolist():
+    def _check_normal_class(self, labels: Array) -> None:
+        """Refuse now what `diagnose` would refuse later, unless no class is meant as healthy."""
+        classes, counts = (part.tolist() for part in np.unique(labels, return_counts=True))
+        has_lookalike = any(str(name).strip().casefold() in _WORDS_FOR_NORMAL for name in classes)
+        if self.normal_label is None:
+            return
+        if has_lookalike or self.normal_label != _DEFAULT_NORMAL_LABEL:
+            count = counts[self._normal_index(classes)]
+            if count < MIN_WINDOWS:
+                raise ValueError(
+                    f"training needs {MIN_WINDOWS} normal windows, and has {count}; add "
+                    "recordings, or shorten the window"
+                )
+
+    def _normal_index(self, classes: list[Any]) -> int:
+        if self.normal_label not in classes:
             raise ValueError(
-                f"normal_label={self.normal_label!r} is not among the classes "
-                f"{self.classes_.tolist()}; set it to the healthy one"
+                f"normal_label={self.normal_label!r} is not among the classes {classes}; set it "
+                "to the healthy one"
             )
-        normal = self.classes_.tolist().index(self.normal_label)
+        return classes.index(self.normal_label)
+
+    def _held_out_scores(
+        self, classifier: Any, table: Array, labels: Array
+    ) -> HealthyScores | None:
+        """How faulty the normal windows look to classifiers that did not see them."""
+        if min(np.sum(labels == name) for name in self.classes_) < MIN_WINDOWS:
+            return None
+        normal = self._normal_index(self.classes_.tolist())
+        scores = []
+        for held_out in quarters_by_class(labels):
+            fitted = clone(classifier).fit(
+                np.delete(table, held_out, 0), np.delete(labels, held_out)
+            )
+            healthy = table[held_out[labels[held_out] == self.normal_label]]
+            scores.append(_log_odds(_probabilities(fitted, healthy), normal))
+        return HealthyScores.of(np.vstack(scores))
+
+    def _judge(self, measured: Measurements) -> Diagnosis:
+        normal = self._normal_index(self.classes_.tolist())
         baseline = self.class_baselines_[normal]
         if baseline is None or self.training_baseline_ is None:
             raise ValueError(f"diagnose needs at least {MIN_WINDOWS} normal windows in training")
-        probabilities = self._probabilities(measured.table)
+        probabilities = _probabilities(self.classifier_, measured.table)
         seems_normal = probabilities[:, normal] > 0.5
         faults = np.delete(np.arange(len(self.classes_)), normal)
         best = np.where(seems_normal, normal, faults[probabilities[:, faults].argmax(axis=1)])
-        familiar = np.where(
-            seems_normal,
-            baseline.is_familiar(measured, self.margins_, measured.rpm),
-            self.training_baseline_.is_familiar(measured, self.margins_, None),
+        found = Diagnosis(
+            status=np.where(seems_normal, HEALTHY, FAULT).astype("U10"),
+            label=self.classes_[best].astype(object),
+            probability=probabilities[np.arange(len(best)), best],
+            fault_probability=1 - probabilities[:, normal],
+            reason=np.full(len(best), "", object),
+            false_alarm=self._false_alarms(probabilities, best, normal),
+            channel=np.where(seems_normal, NO_CHANNEL, baseline.oddest_channel(measured)),
         )
-        return Diagnosis(
-            np.where(familiar, np.where(seems_normal, HEALTHY, FAULT), UNFAMILIAR),
-            self.classes_[best].astype(object),
-            probabilities[np.arange(len(best)), best],
-            1 - probabilities[:, normal],
-            np.full(len(best), "", object),
-        )
+        mark_unfamiliar(found, measured, baseline, self.margins_, HEALTHY)
+        mark_unfamiliar(found, measured, self.training_baseline_, self.margins_, FAULT)
+        set_idling_aside(found, measured, baseline, self.training_baseline_)
+        return found
 
-    def _probabilities(self, table: Array) -> Array:
-        if hasattr(self.classifier_, "predict_proba"):
-            return self.classifier_.predict_proba(table)
-        return (self.classifier_.predict(table)[:, None] == self.classes_).astype(float)
+    def _false_alarms(self, probabilities: Array, best: Array, normal: int) -> Array:
+        """Each class is held to its own false alarms, and shares the chance with the others."""
+        chances = np.where(best == normal, 1, np.nan)
+        healthy_scores = self.healthy_scores_[normal]
+        if healthy_scores is not None:
+            scores = _log_odds(probabilities, normal)
+            for kind in set(best.tolist()) - {normal}:
+                own = healthy_scores.chance_of(scores[best == kind, kind], kind)
+                chances[best == kind] = np.minimum(own * (len(self.classes_) - 1), 1)
+        return chances
 
     def _check_state(self) -> None:
         shape = len(self.features_.source_names), sum(self.features_.group_sizes)
@@ -178,10 +245,21 @@ class BogieClassifier(ClassifierMixin, BogieModel):
         )
         require(
             np.array_equal(self.classes_, self.classifier_.classes_)
-            and len(self.class_baselines_) == len(self.classes_),
+            and len(self.class_baselines_) == len(self.healthy_scores_) == len(self.classes_),
             "its parts do not fit its classes",
         )
 
 
-def _baseline(measured: Measurements) -> Baseline | None:
-    return Baseline.around(measured) if len(measured) >= MIN_WINDOWS else None
+def _baseline(measured: Measurements, labels: Array | None = None) -> Baseline | None:
+    return Baseline.around(measured, labels) if len(measured) >= MIN_WINDOWS else None
+
+
+def _probabilities(classifier: Any, table: Array) -> Array:
+    if hasattr(classifier, "predict_proba"):
+        return classifier.predict_proba(table)
+    return (classifier.predict(table)[:, None] == classifier.classes_).astype(float)
+
+
+def _log_odds(probabilities: Array, normal: int) -> Array:
+    logs = np.log(probabilities.clip(_LEAST_PROBABILITY))
+    return logs - logs[:, normal, None]

@@ -1,32 +1,15 @@
-"""What was found in each window, and the one verdict for a recording."""
+"""What was found in each window."""
 
-from collections import Counter
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 
-from railfault import _validation as check
 from railfault._typing import Array
-
-HEALTHY, FAULT, UNFAMILIAR, INVALID = STATUSES = ("healthy", "fault", "unfamiliar", "invalid")
-_CLEAR = 0.8
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """A recording's `status` and `label`, with its windows counted by status and by class.
-
-    `label` is None for an unfamiliar or invalid recording. Only healthy and faulty windows
-    count toward a class.
-    """
-
-    status: str
-    label: Any
-    n_windows: int
-    status_counts: dict[str, int]
-    label_counts: dict[Any, int]
+from railfault.pipelines.bogie.statuses import INVALID, NO_CHANNEL
+from railfault.pipelines.bogie.verdict import Verdict, reach_verdict
 
 
 @dataclass(frozen=True)
@@ -38,6 +21,11 @@ class WindowDiagnosis:
     probability: float
     fault_probability: float
     reason: str
+    false_alarm: float
+    channel: int
+    start: float
+    end: float
+    alone: bool
 
 
 @dataclass(frozen=True)
@@ -50,7 +38,11 @@ class Diagnosis:
     label : the likeliest class, which is only a guess if unfamiliar; None if invalid
     probability : that class's probability; 0 if invalid
     fault_probability : that of all the faults together; 0 if invalid
-    reason : why a window is invalid, or ""
+    reason : why a window is invalid or unfamiliar, or ""
+    false_alarm : the chance that a healthy window would look this bad; NaN if not known
+    channel : the channel to blame, counted from 0; -1 if there is none
+    start, end : in seconds
+    alone : whether a one-channel model judged `channel` apart from a recording's others
     """
 
     status: Array
@@ -58,29 +50,41 @@ class Diagnosis:
     probability: Array
     fault_probability: Array
     reason: Array
+    false_alarm: Any = math.nan
+    channel: Any = NO_CHANNEL
+    start: Any = math.nan
+    end: Any = math.nan
+    alone: Any = False
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if np.isscalar(value):
+                object.__setattr__(self, name, np.full(len(self), value))
 
     @classmethod
-    def invalid(cls, reasons: Array) -> Self:
+    def invalid(cls, reasons: Array, channel: Any = NO_CHANNEL) -> Self:
         count = len(reasons)
-        return cls(
-            np.full(count, INVALID, "U10"),
-            np.full(count, None),
-            np.zeros(count),
-            np.zeros(count),
-            reasons,
-        )
+        status = np.full(count, INVALID, "U10")
+        nothing = np.zeros(count)
+        return cls(status, np.full(count, None), nothing, nothing.copy(), reasons, channel=channel)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         if not parts:
             return cls.invalid(np.empty(0, object))
+        if len(parts) == 1:
+            return parts[0]
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def overwrite(self, rows: Array, other: "Diagnosis") -> None:
+        for name, values in vars(other).items():
+            getattr(self, name)[rows] = values
 
     def __len__(self) -> int:
         return len(self.status)
 
     def __getitem__(self, index: Any) -> Any:
-        chosen = {field.name: getattr(self, field.name)[index] for field in fields(self)}
+        chosen = {name: values[index] for name, values in vars(self).items()}
         is_one = isinstance(index, (int, np.integer))
         return WindowDiagnosis(**chosen) if is_one else Diagnosis(**chosen)
 
@@ -88,30 +92,10 @@ class Diagnosis:
         return (self[i] for i in range(len(self)))
 
     def verdict(self, threshold: float = 0.1) -> Verdict:
-        """Healthy only if under `threshold` of the windows are clearly something else, and under
-        twice that share are anything else.
+        """One status for the windows, which should be in the order of time.
 
-        A majority vote would hide a fault that comes and goes. The second share leaves room for
-        a model's false alarms, which as a rule are doubtful: under 80% likely to be faulty.
+        Standstill is left out. The rest is healthy unless it holds more, or stronger, findings
+        than the model's false alarms explain: in a stretch, or scattered. A `threshold` share
+        of clearly unhealthy windows is always enough. docs/methods.md has the rules.
         """
-        enough = check.number(threshold, "threshold", 1e-6, 0.5) * len(self) - 1e-9
-        if not len(self):
-            raise ValueError("there are no windows to judge; the recording is shorter than one")
-        counts = {status: int(np.sum(self.status == status)) for status in STATUSES}
-        doubtful = np.sum((self.status == FAULT) & (self.fault_probability < _CLEAR))
-
-        def are_enough(count: int) -> bool:
-            return count - doubtful >= enough or count >= 2 * enough
-
-        if not are_enough(len(self) - counts[HEALTHY]):
-            status = HEALTHY
-        elif are_enough(counts[FAULT]):
-            status = FAULT
-        else:
-            status = max((FAULT, UNFAMILIAR, INVALID), key=counts.__getitem__)
-        label = Counter(self.label[self.status == status]).most_common(1)[0][0]
-        named = Counter(self.label[np.isin(self.status, (HEALTHY, FAULT))])
-        known = status in (HEALTHY, FAULT)
-        return Verdict(
-            status, label if known else None, len(self), counts, dict(named.most_common())
-        )
+        return reach_verdict(self, threshold)

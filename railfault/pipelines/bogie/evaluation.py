@@ -39,7 +39,7 @@ def cross_validate_groups(
     Group by recording, or by speed to test unseen speeds. With up to `n_splits` groups each is
     a fold; more are dealt out class by class. `rpm` goes to ``fit`` and ``predict`` as needed.
     """
-    labels = np.asarray(y)
+    labels = check.labels(y)
     windows = X if isinstance(X, Measurements) else check.real_array(X, "X")
     if not labels.shape == np.shape(groups) == (len(windows),):
         raise ValueError(f"y and groups must have one entry for each of {len(windows)} windows")

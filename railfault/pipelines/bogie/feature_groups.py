@@ -5,7 +5,7 @@ one, add it under a new name. None depends on the sensor's gain, offset or polar
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -16,7 +16,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from railfault._typing import Array
 from railfault.signal.decomposition import vmd
 from railfault.signal.demodulation import demodulate
-from railfault.signal.levels import power_of, unit_rows
+from railfault.signal.levels import power_of, remove_drift, unit_rows
 from railfault.signal.spectra import resample_by_angle
 from railfault.signal.spectral_kurtosis import spectral_kurtosis_entropy
 
@@ -29,9 +29,12 @@ _FAULT_ORDERS = np.exp(np.arange(np.log(0.35), np.log(16), 0.005))
 _RPM_TOLERANCE = 12  # such steps
 _ORDER_STRIDE = 6
 _HARMONICS = 5
+_LEAST_EVIDENCE_SPREAD = 1e-3
 _WHEEL_ORDERS = np.arange(1, 13)[:, None] * np.linspace(0.97, 1.03, 7)
 _GEOMETRIC_BANDS = 8  # below an eighth of the Nyquist frequency
 _EVEN_BANDS = 14  # above it
+_RESONANCE_BANDS = 64
+_RESONANCE_NEIGHBOURS = 13  # such bands, centred on each
 _MODE_ITERATIONS = 50
 _WHITENING_PARTS = 256  # of the spectrum
 _MIN_WHITENING_BINS = 9
@@ -44,25 +47,34 @@ _ORDER_FLOOR_WIDTH = 49
 
 @dataclass(frozen=True)
 class Layout:
-    """The settings that features depend on. `window` is in samples; the rates are in Hz."""
+    """The settings that features depend on. `window` is in samples; the rates are in Hz.
+
+    A polynomial of `drift_degree` is first taken out of each window; 0 takes out the mean.
+    """
 
     window: int
     fs: float
     n_modes: int
     bandwidth: float
+    drift_degree: int = 0
 
 
 class WindowBatch:
     """Rows (count, n) of unit variance, with the transforms that several groups need."""
 
     def __init__(self, rows: Array, rpm: Array | None, layout: Layout) -> None:
-        unit = unit_rows(rows)[0]
-        self.exact = unit / unit.std(axis=1, keepdims=True)
+        unit, scale = unit_rows(rows)
+        if layout.drift_degree:
+            remove_drift(unit, layout.drift_degree)
+        spread = np.maximum(unit.std(axis=1, keepdims=True), np.finfo(unit.dtype).eps)
+        self.level = 20 * (np.log10(spread) + np.log10(scale))[:, 0]  # dB of the RMS
+        self.exact = unit / spread
         self.x = self.exact.astype(np.float32, copy=False)
         self.spectrum = scipy.fft.rfft(self.x, norm="ortho")
         self.layout = layout
         # Not cached_property, whose lock in Python 3.11 would let one thread work at a time.
         self._envelopes: list[tuple[Array, Array]] = []
+        self._order_evidence: Array | None = None
         self._steadied: WindowBatch | None = None
         if rpm is not None:
             self.revolutions = rpm.mean(axis=1) / 60 * layout.window / layout.fs
@@ -70,12 +82,18 @@ class WindowBatch:
                 steady = self.x.copy()
                 for i in changing:
                     steady[i] = resample_by_angle(steady[i : i + 1], rpm[i], steady.shape[1])
-                self._steadied = WindowBatch(steady, None, layout)
+                self._steadied = WindowBatch(steady, None, replace(layout, drift_degree=0))
 
     @property
     def envelopes(self) -> list[tuple[Array, Array]]:
         self._envelopes = self._envelopes or _whitened_envelopes(self.spectrum)
         return self._envelopes
+
+    @property
+    def order_evidence(self) -> Array:
+        if self._order_evidence is None:
+            self._order_evidence = _order_evidence(self)
+        return self._order_evidence
 
     @property
     def at_steady_speed(self) -> "WindowBatch":
@@ -114,6 +132,15 @@ def bands(windows: WindowBatch) -> Array:
     return np.hstack([level, flatness])
 
 
+def resonances(windows: WindowBatch) -> Array:
+    """How far each narrow band stands above its neighbours. A defect's size and the speed tilt
+    the spectrum, but the resonances that it rings stay where they are."""
+    power = power_of(windows.spectrum) + _FAINT
+    edges = _resonance_edges(windows.layout.window)
+    level = np.log(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges))
+    return level - uniform_filter1d(level, _RESONANCE_NEIGHBOURS, mode="nearest")
+
+
 def modes(windows: WindowBatch) -> Array:
     """Each mode's centre, energy and kurtosis. A fixed count of iterations is enough to place
     the modes, and keeps these features continuous in the signal."""
@@ -136,6 +163,17 @@ def envelopes(windows: WindowBatch) -> Array:
 
 def envelope_orders(windows: WindowBatch) -> Array:
     """For each order, the evidence of impacts that repeat at it, summed over its harmonics."""
+    return windows.order_evidence
+
+
+def order_profile(windows: WindowBatch) -> Array:
+    """That evidence as a z-score among the orders, which a faint defect shares with a loud one."""
+    evidence = windows.order_evidence
+    centered = evidence - evidence.mean(axis=1, keepdims=True)
+    return centered / (evidence.std(axis=1, keepdims=True) + _LEAST_EVIDENCE_SPREAD)
+
+
+def _order_evidence(windows: WindowBatch) -> Array:
     spectra = [lines for _, lines in windows.at_steady_speed.envelopes]
     total = np.zeros_like(spectra[-1])
     counts = np.zeros(total.shape[1], total.dtype)
@@ -171,6 +209,15 @@ def _envelope_names(layout: Layout) -> list[str]:
     ]
 
 
+def _resonance_names(layout: Layout) -> list[str]:
+    edges = _resonance_edges(layout.window) * layout.fs / layout.window
+    return [f"{_hertz(*span)}_prominence" for span in pairwise(edges)]
+
+
+def _order_names(measure: str) -> list[str]:
+    return [f"order{order:.3g}_{measure}" for order in _FAULT_ORDERS[::_ORDER_STRIDE]]
+
+
 def _hertz(low: float, high: float) -> str:
     return f"{low:.5g}-{high:.5g}Hz"
 
@@ -193,11 +240,9 @@ GROUPS = {
     "bands": Group(bands, _band_names),
     "modes": Group(modes, lambda layout: _mode_names(layout, "center", "energy", "kurtosis")),
     "envelopes": Group(envelopes, _envelope_names),
-    "envelope_orders": Group(
-        envelope_orders,
-        lambda _: [f"order{order:.3g}_impacts" for order in _FAULT_ORDERS[::_ORDER_STRIDE]],
-        needs_rpm=True,
-    ),
+    "resonances": Group(resonances, _resonance_names),
+    "envelope_orders": Group(envelope_orders, lambda _: _order_names("impacts"), needs_rpm=True),
+    "order_profile": Group(order_profile, lambda _: _order_names("lead"), needs_rpm=True),
     "orders": Group(
         orders,
         lambda _: [f"order{order + 1}_line" for order in range(len(_WHEEL_ORDERS))],
@@ -218,6 +263,10 @@ def _band_edges(window: int) -> Array:
     high = np.linspace(top / 8, top, _EVEN_BANDS + 1)[1:]
     # The nudge keeps an edge that should be whole from rounding down.
     return np.unique(np.concatenate([[1], low + 1e-6, high + 1e-6]).astype(int))
+
+
+def _resonance_edges(window: int) -> Array:
+    return np.linspace(1, window // 2 + 1, _RESONANCE_BANDS + 1).astype(int)
 
 
 def _kurtosis(x: Array) -> Array:

@@ -1,5 +1,6 @@
 """From windows of vibration to features, by channel or as one table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from railfault import _validation as check
 from railfault._parallel import blocks, count_workers, parallel_map
-from railfault._state import Stored, require
+from railfault._state import Stored, atomic, require, state_of
 from railfault._typing import Array
 from railfault.pipelines.bogie.feature_groups import (
     GROUPS,
@@ -28,9 +29,21 @@ MAX_CHANNELS = 256
 _MAX_MODES = 100
 _FEATURE_SETS = {
     "paper": ["ske"],
-    "full": ["statistics", "bands", "modes", "envelopes", "envelope_orders", "orders"],
+    "full": [
+        "statistics",
+        "bands",
+        "modes",
+        "envelopes",
+        "resonances",
+        "envelope_orders",
+        "order_profile",
+        "orders",
+    ],
 }
 _PAPER_BANDWIDTH = 10.0
+# Enough for about a cycle in a window, which spares a shaft that turns three times in it.
+_DRIFT_DEGREES = {"paper": 0, "full": 5}
+_MAX_DRIFT_DEGREE = 16
 _BLOCK_SAMPLES = 2**17
 
 
@@ -42,19 +55,34 @@ class Measurements:
     ----------
     features : the fitted `BogieFeatures` that made it
     values : (windows, sources, features); the sources are those of `features.source_names`
+    level : (windows, channels), the RMS in dB
     rpm : each window's mean speed, or None
     """
 
     features: "BogieFeatures"
     values: Array
+    level: Array
     rpm: Array | None
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Measurements"]) -> "Measurements":
+        first = parts[0]
+        for part in parts:
+            first.features.require_alike(part)
+        speeds = [part.rpm for part in parts if part.rpm is not None]
+        return cls(
+            first.features,
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.level for part in parts]),
+            np.concatenate(speeds) if len(speeds) == len(parts) else None,
+        )
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: slice | Array) -> "Measurements":
         rpm = None if self.rpm is None else self.rpm[rows]
-        return Measurements(self.features, self.values[rows], rpm)
+        return Measurements(self.features, self.values[rows], self.level[rows], rpm)
 
     @property
     def table(self) -> Array:
@@ -92,6 +120,7 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
     bandwidth_: float
     groups_: list[str]
     pools_channels_: bool
+    drift_degree_: int
 
     def __init__(
         self, fs: float, *, features: str = "full", n_modes: int = 8, n_jobs: int | None = None
@@ -101,6 +130,7 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         self.n_modes = n_modes
         self.n_jobs = n_jobs
 
+    @atomic
     def fit(self, X: ArrayLike, y: Any = None, rpm: ArrayLike | None = None) -> Self:
         """Fix the shape and the groups. Nothing is learned from the values."""
         fs = check.positive(self.fs, "fs")
@@ -115,6 +145,7 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         self.bandwidth_ = max(_PAPER_BANDWIDTH, MIN_BINS * fs / window)
         self.groups_ = [name for name in groups if rpm is not None or not GROUPS[name].needs_rpm]
         self.pools_channels_ = n_channels > 1 and self.features == "full"
+        self.drift_degree_ = _DRIFT_DEGREES[self.features]
         return self
 
     def transform(self, X: ArrayLike, rpm: ArrayLike | None = None) -> Array:
@@ -133,7 +164,7 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.window_, self.fs_, self.n_modes_, self.bandwidth_)
+        return Layout(self.window_, self.fs_, self.n_modes_, self.bandwidth_, self.drift_degree_)
 
     @property
     def source_names(self) -> list[str]:
@@ -154,6 +185,11 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
     def needs_rpm(self) -> bool:
         return any(GROUPS[name].needs_rpm for name in self.groups_)
 
+    def span_of(self, group: str) -> tuple[int, int]:
+        """Where the group starts among one source's features, and its size."""
+        index = self.groups_.index(group)
+        return sum(self.group_sizes[:index]), self.group_sizes[index]
+
     def validate(
         self, X: ArrayLike, rpm: ArrayLike | None, *, masked_as_nan: bool = False
     ) -> tuple[Array, Array | None]:
@@ -165,9 +201,16 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
                 f"X has windows of {windows.shape[1]} channel(s) by {windows.shape[2]} samples, "
                 f"but the model was fitted on {self.n_channels_} by {self.window_}; cut them alike"
             )
+        self.require_speed(rpm)
+        return windows, None if rpm is None else per_window(rpm, len(windows), self.window_)
+
+    def require_speed(self, rpm: Any) -> None:
         if rpm is None and self.needs_rpm:
             raise ValueError("the model was trained with rpm, so it needs rpm here too")
-        return windows, None if rpm is None else per_window(rpm, len(windows), self.window_)
+
+    def require_alike(self, measured: Measurements) -> None:
+        if state_of(measured.features) != state_of(self):
+            raise ValueError("the measurements were made with other windows, rates or features")
 
     def measure(
         self, windows: Array, speeds: Array | None, n_jobs: int | None, rows: Array | None = None
@@ -175,6 +218,7 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         """Measure validated windows, or those at `rows`, reading a few at a time."""
         numbers = np.arange(len(windows)) if rows is None else rows
         values = np.empty((len(numbers), len(self.source_names), sum(self.group_sizes)))
+        level = np.empty((len(numbers), self.n_channels_))
         mean_rpm = np.empty(len(numbers))
 
         def fill(block: slice) -> None:
@@ -182,33 +226,32 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
             samples = check.as_float(windows[chosen])
             rpm = None if speeds is None else speeds[chosen].astype(float)
             _refuse_unusable(samples, rpm if self.needs_rpm else None, chosen)
-            values[block] = self._features_of(samples, rpm)
+            values[block], level[block] = self._features_of(samples, rpm)
             if rpm is not None:
                 mean_rpm[block] = rpm.mean(axis=1)
 
         parallel_map(fill, self.blocks_of(len(numbers)), count_workers(n_jobs, "n_jobs"))
-        return Measurements(self, values, None if speeds is None else mean_rpm)
+        return Measurements(self, values, level, None if speeds is None else mean_rpm)
 
     def blocks_of(self, count: int) -> list[slice]:
         return blocks(count, _BLOCK_SAMPLES // (self.window_ * self.n_channels_))
 
-    def _features_of(self, windows: Array, speeds: Array | None) -> Array:
-        rpm = (
-            speeds.repeat(self.n_channels_, axis=0)
-            if speeds is not None and self.needs_rpm
-            else None
-        )
+    def _features_of(self, windows: Array, speeds: Array | None) -> tuple[Array, Array]:
+        rpm = None
+        if speeds is not None and self.needs_rpm:
+            rpm = speeds.repeat(self.n_channels_, axis=0)
         batch = WindowBatch(windows, rpm, self.layout)
         rows = np.hstack([GROUPS[name].compute(batch) for name in self.groups_])
-        by_channel = rows.reshape(*windows.shape[:2], -1)
-        if not self.pools_channels_:
-            return by_channel
-        extremes = by_channel.max(axis=1, keepdims=True), by_channel.min(axis=1, keepdims=True)
-        return np.concatenate([by_channel, *extremes], axis=1)
+        values = rows.reshape(*windows.shape[:2], -1)
+        if self.pools_channels_:
+            extremes = values.max(axis=1, keepdims=True), values.min(axis=1, keepdims=True)
+            values = np.concatenate([values, *extremes], axis=1)
+        return values, batch.level.reshape(windows.shape[:2])
 
     def _check_state(self) -> None:
         _check_shape(self.n_channels_, self.window_)
         check.integer(self.n_modes_, "n_modes_", 1, _MAX_MODES)
+        check.integer(self.drift_degree_, "drift_degree_", 0, _MAX_DRIFT_DEGREE)
         check.number(self.bandwidth_, "bandwidth_", 0, check.positive(self.fs_, "fs_"))
         require(self.groups_ and set(self.groups_) <= GROUPS.keys(), "it names unknown features")
 

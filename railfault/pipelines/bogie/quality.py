@@ -3,52 +3,87 @@
 import numpy as np
 
 from railfault._typing import Array
+from railfault.pipelines.bogie.statuses import NO_CHANNEL, STANDSTILL
 from railfault.signal.speed import is_turning
 
 _STRETCHES = 16
 _CLIPPED_SHARE = 5e-4
 _MIN_CLIPPED = 4
+_JITTER_VALUES = 3  # one count up and down
+_JITTER_PROBE = 64  # samples
 
 
-def objections(windows: Array, speeds: Array | None, standstill_rpm: float) -> Array:
-    """For (windows, channels, n): why each window is no measurement, or ""."""
+def objections(
+    windows: Array, speeds: Array | None, standstill_rpm: float, numbers: Array | None = None
+) -> tuple[Array, Array]:
+    """For (windows, channels, n): why each is no measurement, or "", and which channel.
+
+    `numbers` are what the reasons call the channels.
+    """
     reasons = np.full(len(windows), "", object)
-    if speeds is not None:
-        turning = is_turning(speeds)
-        reasons[~turning] = "rpm is NaN, infinite or negative"
-        standing = (speeds == 0).all(axis=1)
-        standing[turning] = speeds[turning].mean(axis=1) < standstill_rpm
-        reasons[standing] = "standstill"
+    channels = np.full(len(windows), NO_CHANNEL)
     by_channel = untrustworthy(windows)
     for row, channel in np.argwhere(by_channel != "")[::-1]:
-        reasons[row] = f"channel {channel} is {by_channel[row, channel]}"
-    return reasons
+        number = channel if numbers is None else numbers[channel]
+        reasons[row] = f"channel {number} is {by_channel[row, channel]}"
+        channels[row] = channel
+    if speeds is not None:
+        standing = is_standing(speeds, standstill_rpm)
+        reasons[~is_turning(speeds) & (reasons == "")] = "rpm is NaN, infinite or negative"
+        # A sound sensor may well be flat at rest.
+        reasons[standing] = STANDSTILL
+        channels[standing] = NO_CHANNEL
+    return reasons, channels
+
+
+def is_standing(speeds: Array, standstill_rpm: float) -> Array:
+    """Whether each window, of speeds (windows, 1 or n), touches a stop."""
+    slowest = speeds.min(axis=1)
+    return (slowest >= 0) & (slowest <= standstill_rpm)
 
 
 def unusable(windows: Array) -> Array:
     """For (windows, channels, n): why each channel can give no features, or ""."""
-    low, high = windows.min(axis=2), windows.max(axis=2)
-    finite = np.isfinite(low) & np.isfinite(high)
-    return np.where(finite, np.where(low == high, "dead (constant)", ""), "NaN or infinite")
+    return _unusable(windows.min(axis=2), windows.max(axis=2))
 
 
 def untrustworthy(windows: Array) -> Array:
     """Like `unusable`, adding the faults that give features, but wrong ones."""
-    count, n_channels, n = windows.shape
-    stretches = windows[..., : n - n % _STRETCHES].reshape(count, n_channels, _STRETCHES, -1)
-    stuck = (stretches.min(axis=3) == stretches.max(axis=3)).any(axis=2)
-    reasons = np.select([stuck, _piles_up(windows) | _piles_up(-windows)], ["stuck", "clipped"], "")
-    worse = unusable(windows)
-    return np.where(worse != "", worse, reasons)
+    n = windows.shape[2]
+    starts = np.arange(_STRETCHES) * (n // _STRETCHES)
+    lows = np.minimum.reduceat(windows, starts, axis=2)
+    highs = np.maximum.reduceat(windows, starts, axis=2)
+    low, high = lows.min(axis=2), highs.max(axis=2)
+    worst = _unusable(low, high)
+    faults = [
+        worst != "",
+        _only_jitters(windows),
+        (lows == highs).any(axis=2),
+        _piles_up(windows, high) | _piles_up(windows, low),
+    ]
+    return np.select(faults, [worst, "frozen, but for jitter", "stuck", "clipped"], "")
 
 
-def _piles_up(windows: Array) -> Array:
-    """Whether samples gather at the highest value. In a coarsely quantised signal several may
-    share it, but then more of them share the value just below."""
-    at_top = windows == windows.max(axis=2, keepdims=True)
-    counts = at_top.sum(axis=2)
-    piled = counts >= max(_MIN_CLIPPED, _CLIPPED_SHARE * windows.shape[2])
+def _unusable(low: Array, high: Array) -> Array:
+    finite = np.isfinite(low) & np.isfinite(high)
+    return np.where(finite, np.where(low == high, "dead (constant)", ""), "NaN or infinite")
+
+
+def _only_jitters(windows: Array) -> Array:
+    probe = np.sort(windows[..., :: max(windows.shape[2] // _JITTER_PROBE, 1)])
+    few = (probe[..., 1:] != probe[..., :-1]).sum(axis=2) < _JITTER_VALUES
+    for index in zip(*np.nonzero(few), strict=True):
+        few[index] = len(np.unique(windows[index])) <= _JITTER_VALUES
+    return few
+
+
+def _piles_up(windows: Array, extreme: Array) -> Array:
+    """Whether samples gather at an extreme. In a coarsely quantised signal several may share
+    it, but then more of them share the value next to it."""
+    at_extreme = windows == extreme[..., None]
+    counts = np.count_nonzero(at_extreme, axis=2)
+    piled = (counts >= max(_MIN_CLIPPED, _CLIPPED_SHARE * windows.shape[2])) & np.isfinite(extreme)
     for index in zip(*np.nonzero(piled), strict=True):
-        rest = windows[index][~at_top[index]]
-        piled[index] = counts[index] > 2 * np.count_nonzero(rest == rest.max(initial=-np.inf))
+        gaps = np.abs(windows[index][~at_extreme[index]] - extreme[index])
+        piled[index] = counts[index] > 2 * np.count_nonzero(gaps == gaps.min(initial=np.inf))
     return piled

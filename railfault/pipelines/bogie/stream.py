@@ -1,5 +1,7 @@
 """Diagnosis of a live sensor."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
@@ -19,12 +21,15 @@ class BogieStream:
     """Cuts chunks of any size into windows, `hop` samples apart, and diagnoses each one.
 
     It keeps less than one window between calls. By default windows run back to back. Streams
-    may share a model, but each belongs to one thread at a time.
+    may share a model, but each belongs to one thread at a time. `gain` is as in `diagnose`.
     """
 
-    def __init__(self, model: BogieModel, *, hop: int | None = None) -> None:
+    def __init__(
+        self, model: BogieModel, *, hop: int | None = None, gain: ArrayLike | None = 1.0
+    ) -> None:
         check_is_fitted(model)
         self.model = model
+        self.gain = gain
         self.window = model.features_.window_
         self.n_channels = model.features_.n_channels_
         self.hop = self.window if hop is None else check.integer(hop, "hop", 1, 2**62)
@@ -68,10 +73,12 @@ class BogieStream:
     def _diagnose_pending(self) -> Diagnosis:
         samples = np.hstack(self._pending)
         windows = cut(samples, self.window, self.hop)
-        diagnosis = self.model.diagnose(windows[:, :-1], windows[:, -1] if self._has_rpm else None)
+        rpm = windows[:, -1] if self._has_rpm else None
+        diagnosis = self.model.diagnose(windows[:, :-1], rpm, gain=self.gain)
+        start = (self.n_windows + np.arange(len(windows))) * self.hop / self.model.fs
         next_start = len(windows) * self.hop
         self._pending = [samples[:, next_start:].copy()]
         self._n_pending = self._pending[0].shape[1]
         self._n_to_skip = max(next_start - samples.shape[1], 0)
         self.n_windows += len(windows)
-        return diagnosis
+        return replace(diagnosis, start=start, end=start + self.window / self.model.fs)

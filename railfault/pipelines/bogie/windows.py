@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.fft
 
 from railfault import _validation as check
 from railfault._typing import Array
 from railfault.signal.speed import per_sample
+
+RATE_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,37 @@ def cut(x: Array, window: int, hop: int) -> Array:
     )
 
 
+def cover(n: int, window: int) -> Array:
+    """The starts of windows that run back to back, with a last one that takes in what remains."""
+    if n < window:
+        raise ValueError(f"it has {n} samples, and the model needs {window}")
+    return np.minimum(np.arange(0, n, window), n - window)
+
+
+def samples_in_window(window: int, model_fs: float, fs: float) -> int:
+    """How many samples at `fs` last as long as a model's window."""
+    if fs < (1 - RATE_TOLERANCE) * model_fs:
+        raise ValueError(
+            f"it is sampled at {fs:g} Hz, below the model's {model_fs:g} Hz, so it lacks "
+            "frequencies that the model reads; train at the lower rate"
+        )
+    return window if fs <= (1 + RATE_TOLERANCE) * model_fs else round(window * fs / model_fs)
+
+
+def shorten(windows: Array, speeds: Array | None, n: int) -> tuple[Array, Array | None]:
+    """Resample windows, and their speeds, down to `n` samples.
+
+    The spectrum is simply cut: a filter's roll-off would make the top bands unfamiliar.
+    """
+    length = windows.shape[-1]
+    if length == n:
+        return windows, speeds
+    spectra = scipy.fft.dct(check.as_float(windows), norm="forward")
+    if speeds is not None and speeds.shape[1] > 1:
+        speeds = speeds[:, np.arange(n) * length // n]
+    return scipy.fft.idct(spectra[..., :n], norm="forward"), speeds
+
+
 def make_windows(
     recordings: Any,
     window: int,
@@ -37,12 +71,13 @@ def make_windows(
     labels: Sequence[Any] | None = None,
     rpm: Any = None,
     groups: Sequence[Any] | None = None,
+    fs: float | None = None,
 ) -> Windows:
     """Cut a list of recordings, each (n,) or (channels, n), into windows `hop` samples apart.
 
     `labels`, `rpm` and `groups` have one entry for each recording; an rpm is a number or has one
-    value per sample. Groups default to the recordings' numbers. What remains of a recording
-    after its last whole window is left out.
+    value per sample, or with `fs` it may be a `SpeedLog`. Groups default to the recordings'
+    numbers. What remains of a recording after its last whole window is left out.
 
     An array in place of the list is one recording. Its windows are a view, so a memory map
     stays on disk.
@@ -75,19 +110,19 @@ def make_windows(
     counts = [len(piece) for piece in pieces]
     return Windows(
         _join(pieces),
-        None if labels is None else np.repeat(labels, counts),
+        None if labels is None else np.repeat(check.labels(labels, "labels"), counts),
         np.repeat(np.arange(len(signals)) if groups is None else groups, counts),
-        None if rpm is None else _cut_speeds(rpm, [x.shape[-1] for x in signals], window, hop),
+        None if rpm is None else _cut_speeds(rpm, [x.shape[-1] for x in signals], window, hop, fs),
         np.concatenate([np.arange(count) * hop for count in counts]),
     )
 
 
-def _cut_speeds(rpm: Any, lengths: list[int], window: int, hop: int) -> Array:
+def _cut_speeds(rpm: Any, lengths: list[int], window: int, hop: int, fs: float | None) -> Array:
     """(windows,) if every recording has one speed, and otherwise (windows, window)."""
     pieces = []
     steady = True
     for i, (given, n) in enumerate(zip(rpm, lengths, strict=True)):
-        speed = per_sample(given, n, f"rpm of recording {i}")
+        speed = per_sample(given, n, f"rpm of recording {i}", fs)
         steady &= speed.ndim == 0
         pieces.append(cut(np.broadcast_to(speed, n), window, hop))
     if steady:

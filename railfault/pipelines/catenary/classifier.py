@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import _validation as check
-from railfault._state import Stored, require
+from railfault._state import Stored, atomic, require
 from railfault._typing import Array
 from railfault.elm import FAELMClassifier
 from railfault.pipelines._classifier import fresh_classifier
@@ -68,6 +68,7 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator, Stored):
         self.classifier = classifier
         self.random_state = random_state
 
+    @atomic
     def fit(self, X: ArrayLike, y: ArrayLike, position: ArrayLike | None = None) -> Self:
         """With `position` in m, the run may have jumps, and NaN where it was not measured."""
         spacing = check.positive(self.spacing, "spacing")

@@ -8,6 +8,7 @@ from railfault._lazy import import_extra
 from railfault._typing import Array
 
 _COLUMNS = 2000
+_LONGEST_NAME = 36
 
 
 def axes_or_new(axes: Any, rows: int = 1, columns: int = 1, **options: Any) -> Any:
@@ -47,6 +48,23 @@ def draw(ax: Any, x: Array, y: Array, **style: Any) -> None:
 def literal(text: Any) -> str:
     """Dollar signs in a user's label would otherwise be parsed as a formula."""
     return str(text).replace("$", r"\$")
+
+
+def shortened(name: str) -> str:
+    return literal(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])
+
+
+def legend_above(ax: Any, *entries: Any) -> None:
+    """Outside the axes, where it hides no data."""
+    ax.legend(
+        *entries,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=4,
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0,
+    )
 
 
 def require_single(values: Array, ndim: int) -> None:

@@ -1,0 +1,152 @@
+"""A recording's speed, from a number, one of its channels or another file."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from railfault import _validation as check
+from railfault._typing import Array, PathLike
+from railfault.io.files import ReadError
+from railfault.io.recording import Recording, Variable
+from railfault.io.tables.titles import name_and_unit
+from railfault.signal import SpeedLog, rpm_from_speed
+
+_SPEED_NAME = re.compile(
+    r"((train|vehicle|gps|wheel|axle|shaft|motor) )?"
+    r"(speed|rpm|tach(o|ometer)?|keyphasor|drehzahl|geschwindigkeit)( (rpm|kph|mph))?"
+)
+# What a title says of each unit. A train's speed comes with its worth in km/h.
+_UNITS = {
+    "rpm": (r"rpm|(1|r|u|rev)/min", None),
+    "km/h": (r"km ?[/_]? ?h|kph", 1.0),
+    "m/s": (r"m/s(?![²2^/])", 3.6),
+    "mph": (r"mph", 1.609344),
+    "pulses": (r"tacho\w*|keyphasor|pulses?", None),
+}
+_DENSEST_LOG = 1000.0  # Hz
+_EPOCH = 1e8  # s; a later time is a date
+_BARE_TIME_REACH = 10.0  # recordings
+
+
+def is_speed_title(title: str) -> bool:
+    """The whole title must say so: "high speed shaft" may well be an accelerometer."""
+    name, unit = name_and_unit(re.split(r"[./](?=\w{2})(?![^\[(]*[\])])", title)[-1])
+    return bool(_SPEED_NAME.fullmatch(name)) or unit in ("rpm", "km/h", "kmh", "mph", "1/min")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpeedSource:
+    """Where `read_signal` finds a recording's speed.
+
+    Attributes
+    ----------
+    value : one speed for the whole recording
+    channel : the column or variable that holds it, in `file` or else in the recording's own
+    file : another file, whose times are on the recording's clock
+    unit : "rpm", "km/h", "m/s", "mph" or "pulses", where the channel's title does not say
+    fs : its rate in Hz, where its file gives none
+    wheel_diameter : in m, for a train's speed
+    pulses_per_revolution : for a tacho
+    """
+
+    value: float | None = None
+    channel: str | None = None
+    file: PathLike | None = None
+    unit: str | None = None
+    fs: float | None = None
+    wheel_diameter: float | None = None
+    pulses_per_revolution: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.unit is not None:
+            check.one_of(self.unit, "the speed's unit", _UNITS)
+        for name in ("fs", "wheel_diameter", "pulses_per_revolution"):
+            if getattr(self, name) is not None:
+                check.positive(getattr(self, name), f"the speed's {name}")
+        if self.value is not None:
+            check.number(self.value, "the speed", 0)
+            if self.unit == "pulses" or (self.channel, self.file) != (None, None):
+                raise ValueError("the speed is one number, or else a channel or file; not both")
+
+    @property
+    def is_given(self) -> bool:
+        return (self.value, self.channel, self.file) != (None, None, None)
+
+    def over(self, defaults: "SpeedSource") -> "SpeedSource":
+        """This, with `defaults` for what it leaves open. One speed displaces another."""
+        if self.value is not None or (self.is_given and defaults.value is not None):
+            defaults = replace(defaults, value=None, channel=None, file=None, unit=None)
+        return replace(defaults, **{k: v for k, v in vars(self).items() if v is not None})
+
+    def steady_rpm(self) -> float:
+        return float(self._as_rpm(np.array(self.value), self.unit or "rpm"))
+
+    def log_of(self, variable: Variable, recording: Recording, origin: float | None) -> SpeedLog:
+        """`origin` is the time of the recording's first sample, if its file has a clock."""
+        unit = self._unit_of(variable.name)
+        values, times = self._timed(variable, recording, origin)
+        try:
+            if unit == "pulses":
+                return self._from_pulses(values, times)
+            if np.isfinite(values).all():
+                step = max(int(len(times) / (times[-1] - times[0] + 1) / _DENSEST_LOG), 1)
+                values, times = values[::step], times[::step]
+            return SpeedLog(self._as_rpm(values, unit), time=times)
+        except ValueError as error:
+            raise ReadError(f"{variable.name!r}: {error}") from None
+
+    def _unit_of(self, title: str) -> str:
+        stated = [
+            unit
+            for unit, (words, _) in _UNITS.items()
+            if re.search(rf"(?<![a-z])({words})(?![a-z])", title, re.IGNORECASE)
+        ]
+        if self.unit is None and not stated:
+            raise ReadError(f"the unit of {title!r} is not given; give one of {', '.join(_UNITS)}")
+        unit = self.unit or stated[0]
+        if stated and stated != ["pulses"] and unit not in stated:
+            raise ReadError(f"{title!r} contradicts the unit {unit!r} given for it; leave that out")
+        return unit
+
+    def _timed(
+        self, variable: Variable, recording: Recording, origin: float | None
+    ) -> tuple[Array, Array]:
+        """The values, and their times in seconds from the recording's start."""
+        log = variable.log()
+        if log.values.ndim != 1:
+            raise ReadError(f"{variable.name!r} has several rows; choose one, as in 'x[0]'")
+        if recording.fs is None:
+            raise ReadError("the recording states no sample rate; give it with fs")
+        n = recording.data.shape[1]
+        is_beside = self.file is None
+        if self.fs is None and log.times is not None and not (is_beside and len(log.times) == n):
+            timed = np.isfinite(log.times)
+            times = log.times[timed]
+            if origin is None or (origin > _EPOCH) != (times[0] > _EPOCH):
+                # Without a clock in common, a log with dates starts with the recording.
+                origin = times[0] if times[0] > _EPOCH else 0
+            if not log.has_unit and times[-1] - origin > _BARE_TIME_REACH * n / recording.fs:
+                raise ReadError("its time has no unit, and may not be seconds; add it to the title")
+            return log.values[timed], times - origin
+        rate = self.fs or log.rate
+        if is_beside and self.fs is None and len(log.values) == n:
+            rate = recording.fs
+        elif rate is None or (is_beside and self.fs is None and rate == recording.fs):
+            raise ReadError(f"{variable.name!r} has no times or rate of its own; give its rate")
+        return log.values, np.arange(len(log.values)) / rate
+
+    def _from_pulses(self, volts: Array, times: Array) -> SpeedLog:
+        if self.pulses_per_revolution is None:
+            raise ValueError("a tacho needs its pulses per revolution; give them")
+        fs = (len(times) - 1) / (times[-1] - times[0])
+        log = SpeedLog.from_tacho(volts, fs, pulses_per_revolution=self.pulses_per_revolution)
+        return SpeedLog(log.rpm, time=log.time + times[0], max_gap=len(times) / fs)
+
+    def _as_rpm(self, values: Array, unit: str) -> Array:
+        km_per_hour = _UNITS[unit][1]
+        if km_per_hour is None:
+            return values
+        if self.wheel_diameter is None:
+            raise ValueError(f"a speed in {unit} needs the wheel's diameter; give it")
+        return rpm_from_speed(values * km_per_hour, self.wheel_diameter)

@@ -1,0 +1,15 @@
+"""The words that a diagnosis uses."""
+
+HEALTHY = "healthy"
+FAULT = "fault"
+UNFAMILIAR = "unfamiliar"
+INVALID = "invalid"
+STATUSES = (HEALTHY, FAULT, UNFAMILIAR, INVALID)
+
+# Reasons for which an invalid window is left out of a verdict.
+STANDSTILL = "standstill"
+TOO_SLOW = "too slow to judge"
+TOO_QUIET = "standstill, to judge by its low level"
+IDLE = (STANDSTILL, TOO_SLOW, TOO_QUIET)
+
+NO_CHANNEL = -1

@@ -1,0 +1,181 @@
+"""One verdict for a recording, from its windows."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from railfault import _validation as check
+from railfault._typing import Array
+from railfault.pipelines.bogie import evidence
+from railfault.pipelines.bogie.statuses import (
+    FAULT,
+    HEALTHY,
+    IDLE,
+    INVALID,
+    NO_CHANNEL,
+    STATUSES,
+    TOO_QUIET,
+    UNFAMILIAR,
+)
+
+if TYPE_CHECKING:
+    from railfault.pipelines.bogie.diagnosis import Diagnosis
+
+WORST_FIRST = (FAULT, UNFAMILIAR, INVALID, HEALTHY)
+# Where a model has not measured its false alarms: the chance of one at even odds of a fault.
+_ASSUMED_FALSE_ALARMS = 0.12
+_FEWEST_UNFAMILIAR = 3
+_TOO_FEW_TO_OUTVOTE = 3
+_BRIDGED_WINDOWS = 2
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Windows of one `status` from `start` to `end` in seconds, with short breaks bridged.
+
+    `label` names a fault, `channel` is the one to blame or None, and `reason` is the usual one.
+    """
+
+    start: float
+    end: float
+    status: str
+    label: Any
+    channel: int | None
+    n_windows: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A recording's `status` and `label`, with its windows counted by status and by class.
+
+    `label` is None for an unfamiliar or invalid recording. Only healthy and faulty windows
+    count toward a class.
+
+    Attributes
+    ----------
+    judged : the share of the windows that were sound and not at standstill
+    channel : the one to blame, counted from 0, or None
+    stretches : what is behind the verdict, and what was not judged, in the order of time
+    """
+
+    status: str
+    label: Any
+    n_windows: int
+    status_counts: dict[str, int]
+    label_counts: dict[Any, int]
+    judged: float
+    channel: int | None
+    stretches: tuple[Stretch, ...]
+
+
+def reach_verdict(windows: "Diagnosis", threshold: float) -> Verdict:
+    threshold = check.number(threshold, "threshold", 1e-6, 0.5)
+    if not len(windows):
+        raise ValueError("there are no windows to judge; the recording is shorter than one")
+    windows = replace(windows, false_alarm=_chances(windows))
+    sensor = np.where(windows.alone, windows.channel, NO_CHANNEL)
+    series = [windows[sensor == one] for one in np.unique(sensor)]
+    statuses = [_status(one, threshold, len(series)) for one in series]
+    status = min(statuses, key=WORST_FIRST.index)
+    culprits = [one for one, own in zip(series, statuses, strict=True) if own == status]
+    behind = windows.concatenate([one[one.status == status] for one in culprits])
+    stretches = [
+        stretch for pair in zip(series, statuses, strict=True) for stretch in _stretches(*pair)
+    ]
+    named = Counter(windows.label[np.isin(windows.status, (HEALTHY, FAULT))])
+    return Verdict(
+        status=status,
+        label=_weightiest(behind.label, behind) if status in (HEALTHY, FAULT) else None,
+        n_windows=len(windows),
+        status_counts={name: int(np.sum(windows.status == name)) for name in STATUSES},
+        label_counts=dict(named.most_common()),
+        judged=float(np.mean(windows.status != INVALID)),
+        channel=None if status == HEALTHY else _blamed(behind),
+        stretches=tuple(sorted(stretches, key=lambda stretch: stretch.start)),
+    )
+
+
+def _chances(windows: "Diagnosis") -> Array:
+    faulty = windows.fault_probability.clip(0.5)
+    assumed = np.where(windows.status == FAULT, (1 - faulty) / faulty, 1) * _ASSUMED_FALSE_ALARMS
+    chances = np.where(np.isnan(windows.false_alarm), assumed, windows.false_alarm)
+    return np.where(np.isin(windows.status, (FAULT, UNFAMILIAR)), chances, 1)
+
+
+def _status(windows: "Diagnosis", threshold: float, n_series: int) -> str:
+    running = windows[~np.isin(windows.reason, IDLE)]
+    if not len(running):
+        return INVALID
+    is_fault = running.status == FAULT
+    if _condemn(running, is_fault, threshold, n_series):
+        return FAULT
+    if _condemn(running, running.status != HEALTHY, threshold, n_series):
+        counts = Counter(running.status.tolist())
+        counts[FAULT] = int(np.sum(is_fault & (running.false_alarm <= evidence.CLEAR_CHANCE)))
+        return max((FAULT, UNFAMILIAR, INVALID), key=counts.__getitem__)
+    # Without rpm, a long quiet spell is as likely to be a sensor that has come off.
+    return INVALID if np.mean(windows.reason == TOO_QUIET) > 0.5 else HEALTHY
+
+
+def _condemn(windows: "Diagnosis", counted: Array, threshold: float, n_series: int) -> bool:
+    """Whether the `counted` windows are enough to deny a healthy verdict."""
+    if len(windows) <= _TOO_FEW_TO_OUTVOTE:
+        return bool(counted.any())
+    chances = np.where(counted, windows.false_alarm, 1)
+    certain = (chances <= evidence.CLEAR_CHANCE) | (counted & (windows.status == INVALID))
+    unexplained = certain | (counted & (windows.status == UNFAMILIAR))
+    return bool(
+        counted.mean() > 0.5
+        or certain.mean() >= threshold
+        or (unexplained.mean() >= threshold and unexplained.sum() >= _FEWEST_UNFAMILIAR)
+        or evidence.is_beyond_chance(chances, n_series)
+    )
+
+
+def _stretches(windows: "Diagnosis", verdict: str) -> list[Stretch]:
+    idle = np.isin(windows.reason, IDLE)
+    runs = _runs(windows, idle) + _runs(windows, (windows.status == INVALID) & ~idle)
+    for status in () if verdict == HEALTHY else (FAULT, UNFAMILIAR):
+        found = _runs(windows, windows.status == status)
+        clear = [
+            run
+            for run in found
+            if run.false_alarm.min() <= evidence.CLEAR_CHANCE
+            or evidence.has_stretch(run.false_alarm, len(windows))
+        ]
+        runs += found if status == verdict and not clear else clear
+    return [
+        Stretch(
+            start=float(run.start[0]),
+            end=float(run.end[-1]),
+            status=str(run.status[0]),
+            label=_weightiest(run.label, run) if run.status[0] == FAULT else None,
+            channel=_blamed(run),
+            n_windows=len(run),
+            reason=_weightiest(run.reason, run),
+        )
+        for run in runs
+    ]
+
+
+def _runs(windows: "Diagnosis", marked: Array) -> list["Diagnosis"]:
+    rows = np.flatnonzero(marked)
+    breaks = np.flatnonzero(np.diff(rows) > _BRIDGED_WINDOWS + 1) + 1
+    return [windows[run] for run in np.split(rows, breaks) if len(run)]
+
+
+def _weightiest(values: Array, windows: "Diagnosis") -> Any:
+    """The value with the most evidence behind it, so that false alarms cannot outvote a fault."""
+    weights = evidence.likelihood_ratios(windows.false_alarm)
+    totals: dict[Any, float] = {}
+    for value, weight in zip(values.tolist(), weights.tolist(), strict=True):
+        totals[value] = totals.get(value, 0) + weight
+    return max(totals, key=totals.__getitem__)
+
+
+def _blamed(windows: "Diagnosis") -> int | None:
+    named = windows[windows.channel != NO_CHANNEL]
+    return _weightiest(named.channel, named) if len(named) else None

@@ -1,0 +1,203 @@
+"""From a tachometer's voltage to its pulse rate. Times and gaps here are in samples."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import median_filter, rank_filter
+
+from railfault._core import kernels
+from railfault._typing import Array
+
+_PROBED_SAMPLES = 2**18
+_MEDIAN_BEND = 0.6745 * math.sqrt(6)  # the median second difference of unit noise, in size
+# A swing must be clear of the noise, and of the hum that a pick-up gives at rest. Pulses that
+# are few samples apart pass for noise, so no more than a share of the range is ever asked.
+_NOISES_IN_A_SWING = 10.0
+_SHARES_OF_RANGE = (0.04, 0.3)
+_RANGE_RANK = 16  # the range leaves out this many samples at each end, which may be spikes
+# A pulse's height is the sixth largest of the swings around it, so that two spikes, up and
+# down, do not set it.
+_SWINGS_AROUND = 65
+_HEIGHT_RANK = 6
+_SHARE_OF_HEIGHT = 0.4
+_LEVELS_AROUND = 5
+_WIDEST_SPIKE = 3
+_SPIKE_SHARE = 0.15  # of the usual width
+# The usual gap is the seventh shortest of the eleven around it, which holds when every pulse
+# has an echo, or when four are lost. The speed is steady where the third shortest is close.
+_GAPS_AROUND = 11
+_USUAL_RANK = 6
+_SHORT_RANK = 2
+_STEADY = 1.2
+_TOO_SHORT = 0.75
+_ECHO_BIAS = 0.3  # an echo follows its pulse, so in doubt the later edge goes
+_MAX_PASSES = 8
+_MOST_LOST = 5
+_LONGEST_DROPOUT = 0.25  # s
+_LEAP = 2.5  # from one gap to the next; more is a stop
+_FEWEST_GAPS = 3  # in a run
+_MOST_IRREGULAR = 0.12  # the median change from one gap to the next
+_MOST_DROPPED = 0.7
+_COASTING = 1.5  # gaps after the last pulse, until the speed is 0
+_SMOOTHING = 256  # samples, so that edges on the sampling grid do not jitter the speed
+
+
+def pulse_rates(signal: Array, fs: float) -> tuple[Array, Array]:
+    """Times that span the signal, and pulses per sample at each, to be joined by lines."""
+    found = _rising_edges(signal)
+    if len(found) < 2:
+        raise ValueError(f"tacho has {len(found)} rising edges, and a speed needs at least 2")
+    edges = _without_extras(found)
+    gaps = np.diff(edges)
+    counts = _pulses_in(gaps, fs)
+    periods = gaps / counts
+    # One sample of each change may be the sampling grid's, where edges are steep.
+    changes = (np.abs(np.diff(periods)) - _grid_error(edges)) / periods[1:]
+    runs = _runs(periods)
+    is_irregular = len(changes) > 0 and np.median(changes) > _MOST_IRREGULAR
+    fewest_kept = max((1 - _MOST_DROPPED) * len(found), min(len(found), _FEWEST_GAPS + 1))
+    if is_irregular or not runs or len(edges) < fewest_kept:
+        raise ValueError("tacho has no regular pulses; is it the right channel, and connected?")
+    turned = np.append(0, counts.cumsum())
+    times, rates = np.hstack([_rates(edges[run], turned[run]) for run in runs])
+    return _spanning(times, rates, len(signal))
+
+
+def _rising_edges(signal: Array) -> Array:
+    low, high = _range(signal)
+    if not high > low:
+        return np.empty(0)
+    probe = (signal[:_PROBED_SAMPLES].astype(float) - low) / (high - low)
+    noise = np.median(np.abs(np.diff(probe, 2))) / _MEDIAN_BEND if len(probe) > 2 else 0
+    least = np.clip(_NOISES_IN_A_SWING * noise, *_SHARES_OF_RANGE) * (high - low)
+    turns = kernels.turning_points(signal, np.array([least]))
+    if len(turns) < 2:
+        return np.empty(0)
+    values = signal[turns].astype(float)
+    swings = np.abs(np.diff(values))
+    rank = min(_HEIGHT_RANK, (len(swings) + 1) // 2)
+    heights = _ranked(np.append(swings, swings[-1]), -rank, _SWINGS_AROUND)
+    kept = kernels.turning_points(values, _SHARE_OF_HEIGHT * heights)
+    if len(kept) < 2:
+        return np.empty(0)
+    before, after = values[kept[:-1]], values[kept[1:]]
+    # Its neighbours set an edge's level too, since a spike may be its peak or its trough.
+    middle = median_filter((before + after) / 2, _LEVELS_AROUND, mode="nearest")
+    inset = np.minimum(np.abs(after - before), heights[kept[1:]]) / 4
+    level = middle.clip(np.minimum(before, after) + inset, np.maximum(before, after) - inset)
+    edges = _crossings(signal, turns[kept[:-1]], turns[kept[1:]], level)
+    return edges[(after > before) & ~_bounds_a_spike(edges)]
+
+
+def _bounds_a_spike(edges: Array) -> Array:
+    """For alternating edges: whether each starts or ends a state far briefer than the like ones."""
+    widths = np.diff(edges)
+    is_spike = widths < _WIDEST_SPIKE
+    for like in (np.s_[::2], np.s_[1::2]) if len(widths) > 1 else ():
+        usual = _ranked(widths[like], _USUAL_RANK, _GAPS_AROUND)
+        is_spike[like] &= widths[like] < _SPIKE_SHARE * usual
+    return np.append(is_spike, False) | np.append(False, is_spike)
+
+
+def _range(signal: Array) -> tuple[float, float]:
+    """Between the extremes of blocks, with the most extreme blocks left out if any remain."""
+    starts = np.arange(0, len(signal), max(len(signal) // _RANGE_RANK**3, 1))
+    lows = np.sort(np.minimum.reduceat(signal, starts))
+    highs = np.sort(np.maximum.reduceat(signal, starts))[::-1]
+    rank = min(_RANGE_RANK, len(starts) - 1)
+    whole = float(lows[0]), float(highs[0])
+    inner = float(lows[rank]), float(highs[rank])
+    return inner if inner[1] > inner[0] else whole
+
+
+def _crossings(signal: Array, first: Array, last: Array, level: Array) -> Array:
+    """Where the signal passes each level: by bisection, and then between the two samples."""
+    rises = signal[last] > level
+    while (last - first > 1).any():
+        middle = (first + last) // 2
+        is_past = (signal[middle] > level) == rises
+        first = np.where(is_past, first, middle)
+        last = np.where(is_past, middle, last)
+    return first + (level - signal[first]) / (signal[last] - signal[first].astype(float))
+
+
+def _ranked(values: Array, rank: int, size: int) -> Array:
+    """The value of that rank among the `size` nearest, which shift inward at the ends."""
+    if len(values) <= size:
+        scaled = rank if rank < 0 else rank * len(values) // size
+        return np.full(len(values), np.sort(values)[scaled])
+    half = size // 2
+    return np.pad(rank_filter(values, rank, size)[half:-half], half, "edge")
+
+
+def _without_extras(edges: Array) -> Array:
+    """Of the two edges of a gap that is too short, drop the one that is more out of step."""
+    for _ in range(_MAX_PASSES):
+        gaps = np.diff(edges)
+        usual = _ranked(gaps, _USUAL_RANK, _GAPS_AROUND)
+        around = np.pad(gaps, 1, constant_values=np.nan)
+        is_shortest = ~(around[:-2] <= gaps) & ~(around[2:] < gaps)
+        short = np.flatnonzero(is_shortest & (gaps + 1 < _TOO_SHORT * usual))
+        if not len(short):
+            break
+        before, after = around[short], around[short + 2]
+        gap, step = gaps[short], usual[short]
+        without_first = _misfit(before + gap, step) + _misfit(after, step)
+        without_second = _misfit(before, step) + _misfit(gap + after, step)
+        # Where the speed itself is changing fast, dropping either edge fits no better.
+        as_it_is = _misfit(before, step) + _misfit(gap, step) + _misfit(after, step)
+        helps = np.minimum(without_first, without_second) < as_it_is
+        edges = np.delete(edges, (short + (without_second <= without_first + _ECHO_BIAS))[helps])
+    return edges
+
+
+def _misfit(gaps: Array, usual: Array) -> Array:
+    """How far each gap is from a whole number of usual ones; 0 beyond the record's ends."""
+    steps = gaps / usual
+    return np.nan_to_num(np.abs(steps - np.rint(steps).clip(1)))
+
+
+def _pulses_in(gaps: Array, fs: float) -> Array:
+    """More than one where a steady train has lost a few."""
+    usual = _ranked(gaps, _GAPS_AROUND // 2, _GAPS_AROUND)
+    steady = usual < _STEADY * _ranked(gaps, _SHORT_RANK, _GAPS_AROUND) + 1
+    counts = np.rint(gaps / usual).clip(1)
+    is_brief = (counts <= _MOST_LOST + 1) | (gaps <= _LONGEST_DROPOUT * fs)
+    return np.where(steady & is_brief & (len(gaps) > _FEWEST_GAPS), counts, 1)
+
+
+def _grid_error(edges: Array) -> float:
+    """1 for edges that all lie at one place between two samples, and 0 for edges that do not."""
+    return float(np.abs(np.exp(2j * np.pi * edges).mean()) ** 2)
+
+
+def _runs(periods: Array) -> list[slice]:
+    """The edges of each stretch in which the wheel turns without a break."""
+    leaps = np.flatnonzero(np.abs(np.diff(np.log(periods))) > math.log(_LEAP)) + 1
+    bounds = [0, *leaps.tolist(), len(periods)]
+    fewest = min(_FEWEST_GAPS, len(periods))
+    return [slice(a, b + 1) for a, b in pairwise(bounds) if b - a >= fewest]
+
+
+def _rates(edges: Array, turned: Array) -> Array:
+    """(times, rates) of one run, with the fall to 0 before and after it."""
+    is_knot = np.append(True, np.diff(edges // _SMOOTHING) > 0)
+    is_knot[1:][edges[1:] > edges[-1] - _SMOOTHING / 2] = False
+    is_knot[:-1][edges[:-1] < edges[0] + _SMOOTHING / 2] = False
+    is_knot[[0, -1]] = True
+    knots = edges[is_knot]
+    rates = np.diff(turned[is_knot]) / np.diff(knots)
+    first, last = edges[0] - _COASTING / rates[0], edges[-1] + _COASTING / rates[-1]
+    times = np.concatenate([[first, edges[0]], (knots[1:] + knots[:-1]) / 2, [edges[-1], last]])
+    return np.stack([times, np.concatenate([[0, rates[0]], rates, [rates[-1], 0]])])
+
+
+def _spanning(times: Array, rates: Array, n: int) -> tuple[Array, Array]:
+    """A wheel is still turning at an end of the record unless pulses are overdue there."""
+    if times[1] * rates[1] <= _LEAP:
+        rates[0] = rates[1]
+    if (n - times[-2]) * rates[-2] <= _LEAP:
+        rates[-1] = rates[-2]
+    times = np.concatenate([[min(times[0], 0)], times, [max(times[-1], n)]])
+    return np.maximum.accumulate(times), np.pad(rates, 1, "edge")

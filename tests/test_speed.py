@@ -1,0 +1,196 @@
+"""Speed as trains give it: from a tacho, at a low rate, with gaps, and from files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.signal
+from numpy.testing import assert_allclose
+
+import railfault as rf
+from railfault.io import SpeedSource, read_signal
+
+FS = 20_000
+T = np.arange(20 * FS) / FS
+STEADY = np.full(len(T), 600.0)
+RAMP = np.linspace(300, 900, len(T))
+STATION = np.interp(T, [0, 2, 8, 12, 18], [600, 600, 0, 0, 600])
+
+
+def noise(seed=0):
+    return np.random.default_rng(seed).normal(size=len(T))
+
+
+def teeth(rpm, per_turn):
+    return per_turn * np.cumsum(rpm / 60) / FS + 0.5
+
+
+def square(rpm, per_turn):
+    return 5.0 * (teeth(rpm, per_turn) % 1 < 0.3)
+
+
+def with_spikes(rpm, per_turn):
+    volts = square(rpm, per_turn)
+    volts[[54_321, 190_321, 210_000, 333_333]] = 12, 40, 12, -30
+    return volts
+
+
+def with_losses(rpm, per_turn):
+    count = teeth(rpm, per_turn)
+    return square(rpm, per_turn) * ~(np.isin(count // 1 % 23, [3, 9, 10]) & (rpm > 450))
+
+
+def with_echoes(rpm, per_turn, every):
+    count = teeth(rpm, per_turn)
+    echo = (np.abs(count % 1 - 0.25) < 0.05) & (count // 1 % every == 0)
+    return 5.0 * ((count % 1 < 0.1) | echo)
+
+
+def magnetic(rpm, per_turn):
+    hum = 0.01 * np.sin(100 * np.pi * T)
+    return rpm / 600 * np.sin(2 * np.pi * teeth(rpm, per_turn)) + hum + 0.003 * noise()
+
+
+PICK_UPS = {
+    "clean": square,
+    "noisy": lambda *a: square(*a) + 0.25 * noise(),
+    "inverted": lambda *a: 24 - square(*a),
+    "drifting": lambda *a: square(*a) + 1.5 * T + 4 * np.sin(T / 2),
+    "spikes": with_spikes,
+    "lost pulses": with_losses,
+    "some echoes": lambda *a: with_echoes(*a, 9),
+    "all echoed": lambda *a: with_echoes(*a, 1),
+    "magnetic": magnetic,
+}
+
+
+@pytest.mark.parametrize("per_turn", [1, 48])
+@pytest.mark.parametrize("rpm", [STEADY, RAMP, STATION], ids=["steady", "ramp", "station"])
+@pytest.mark.parametrize("pick_up", PICK_UPS)
+def test_a_tacho_gives_the_true_speed(pick_up, rpm, per_turn):
+    found = rf.rpm_from_tacho(PICK_UPS[pick_up](rpm, per_turn), FS, pulses_per_revolution=per_turn)
+    assert_allclose(found[rpm > 350], rpm[rpm > 350], rtol=0.04)
+    assert found.max() < 1.04 * rpm.max()
+    if rpm is STATION:
+        assert not found[(T > 9.5) & (T < 10.5)].any()
+
+
+def test_a_locked_wheel_has_no_speed():
+    found = rf.rpm_from_tacho(square(STEADY * (T < 5), 48), FS, pulses_per_revolution=48)
+    assert found[4 * FS] == pytest.approx(600, rel=0.01) and not found[T > 5.05].any()
+
+
+def test_edges_on_the_sampling_grid_do_not_smear_high_orders():
+    rpm = np.linspace(1400, 1500, len(T))
+    found = rf.rpm_from_tacho(square(rpm, 100), FS, pulses_per_revolution=100)
+    order_20 = np.cos(2 * np.pi * teeth(rpm, 20))
+    assert rf.order_spectrum(order_20, FS, found).amplitudes.max() > 0.8
+
+
+@pytest.mark.parametrize(
+    "volts",
+    [
+        noise(),
+        scipy.signal.lfilter([1], [1, -0.99], noise()),
+        np.rint(0.4 * noise()),
+        T,
+        1.0 * np.isin(np.arange(len(T)), [5000, 90_000, 99_000, 380_000]),
+    ],
+    ids=["noise", "rumble", "jitter", "ramp", "spikes"],
+)
+def test_a_channel_without_pulses_is_refused(volts):
+    with pytest.raises(ValueError, match="no regular pulses|rising edges"):
+        rf.rpm_from_tacho(volts, FS)
+
+
+def test_rpm_from_speed():
+    assert_allclose(rf.rpm_from_speed([36, -36, np.nan], 0.84), [227.364, 227.364, np.nan], 1e-5)
+    with pytest.raises(ValueError, match="metres"):
+        rf.rpm_from_speed(36, 840)
+
+
+def test_a_log_bridges_short_gaps_alone():
+    rpm = np.ma.masked_array(100.0 + np.arange(30), np.arange(30) == 3)
+    rpm[5], rpm[10:20] = -9999, np.nan
+    found = rf.SpeedLog(rpm, fs=1).at([3, 5, 9, 14, 20.5, 30, 35])
+    assert_allclose(found, [103, 105, 109, np.nan, 120.5, 129, np.nan])
+
+
+def test_a_log_that_misses_most_of_the_recording_is_refused():
+    with pytest.raises(ValueError, match="known for only"):
+        rf.order_spectrum(noise(), FS, rf.SpeedLog([600, 610, 620], fs=1))
+
+
+SECONDS = np.arange(10_000) / 1000
+KMH = 30 + 2 * SECONDS
+WHEEL = {"wheel_diameter": 0.84}
+
+
+def assert_follows(recording, channels=("acc",)):
+    assert recording.channels == list(channels)
+    assert_allclose(recording.rpm.at([1.5, 7.5]), rf.rpm_from_speed([33, 45], 0.84), rtol=0.01)
+
+
+def vibration(path, start=0, **more):
+    columns = {"time (s)": start + SECONDS, "acc": noise()[:10_000]}
+    pd.DataFrame(columns | more).to_csv(path, index=False)
+    return path
+
+
+def test_speed_from_a_column_that_is_filled_once_a_second(tmp_path):
+    sparse = np.where(np.arange(10_000) % 1000 == 0, KMH, np.nan)
+    path = vibration(tmp_path / "a.csv", **{"v (km/h)": sparse})
+    assert_follows(read_signal(path, speed=SpeedSource(channel="v", **WHEEL)))
+
+
+def test_speed_from_a_tacho_column(tmp_path):
+    pulses = 1.0 * (np.cumsum(rf.rpm_from_speed(KMH, 0.84) / 60) * 4 / 1000 % 1 < 0.5)
+    path = vibration(tmp_path / "a.csv", tacho=pulses)
+    assert_follows(read_signal(path, speed=SpeedSource(channel="tacho", pulses_per_revolution=4)))
+    with pytest.raises(ValueError, match="pulses per revolution"):
+        read_signal(path, speed=SpeedSource(channel="tacho"))
+
+
+@pytest.mark.parametrize("start", [0, 500])
+def test_speed_from_another_file_on_the_same_clock(tmp_path, start):
+    times = np.array([-3, 0.9, 2, 3.2, 6, 7, 8.1, 10])
+    log = pd.DataFrame({"Time [ms]": 1000 * (start + times), "Speed [m/s]": (30 + 2 * times) / 3.6})
+    log.assign(altitude=1).to_csv(tmp_path / "gps.csv", index=False)
+    source = SpeedSource(file=tmp_path / "gps.csv", **WHEEL)
+    assert_follows(read_signal(vibration(tmp_path / "a.csv", start), speed=source))
+
+
+def test_a_short_array_needs_its_own_rate(tmp_path):
+    path = tmp_path / "a.mat"
+    scipy.io.savemat(path, {"acc": noise()[:10_000], "speed": KMH[::1000], "fs": 1000})
+    with pytest.raises(ValueError, match="give its rate"):
+        read_signal(path, speed=SpeedSource(channel="speed", unit="km/h", **WHEEL))
+    assert_follows(
+        read_signal(path, speed=SpeedSource(channel="speed", unit="km/h", fs=1, **WHEEL))
+    )
+
+
+def test_speed_from_one_row_of_an_array(tmp_path):
+    np.save(tmp_path / "a.npy", [noise()[:10_000], KMH, noise()[:10_000]])
+    source = SpeedSource(channel="a[1]", unit="km/h", **WHEEL)
+    assert_follows(read_signal(tmp_path / "a.npy", fs=1000, speed=source), ["a[0]", "a[2]"])
+
+
+@pytest.mark.parametrize(
+    ("title", "source", "message"),
+    [
+        ("speed", {}, "unit of 'speed' is not given"),
+        ("speed (km/h)", {}, "wheel's diameter"),
+        ("speed (km/h)", {"unit": "rpm"}, "contradicts"),
+    ],
+)
+def test_no_unit_of_speed_is_guessed(tmp_path, title, source, message):
+    path = vibration(tmp_path / "a.csv", **{title: KMH})
+    with pytest.raises(ValueError, match=message):
+        read_signal(path, speed=SpeedSource(channel="speed", **source))
+
+
+def test_only_a_title_that_is_wholly_a_speed_is_set_aside(tmp_path):
+    more = {"high speed shaft": noise()[:10_000], "Speed_km/h": KMH, "n [rpm]": KMH, "Tacho": KMH}
+    found = read_signal(vibration(tmp_path / "a.csv", **more), speed=SpeedSource(value=600))
+    assert (found.channels, found.rpm) == (["acc", "high speed shaft"], 600)
