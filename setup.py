@@ -10,7 +10,10 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 SIGNAL_KERNELS = ["table", "normalize", "vmd", "protrugram", "subband", "turning_points"]
-KERNELS_BY_BITS = {32: SIGNAL_KERNELS, 64: [*SIGNAL_KERNELS, "activation", "elm", "firefly"]}
+KERNELS_BY_BITS = {
+    32: SIGNAL_KERNELS,
+    64: [*SIGNAL_KERNELS, "activation", "elm", "firefly", "best_path"],
+}
 X86_TARGETS = {
     "avx2": ["-mavx2", "-mfma"],
     "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mprefer-vector-width=512"],

@@ -8,6 +8,7 @@ from pathlib import Path
 import baselines
 import numpy as np
 import recordings
+import unlabelled
 import verdicts
 from reporting import markdown
 from sklearn.metrics import balanced_accuracy_score
@@ -95,23 +96,6 @@ def wrong_rpm():
     return markdown(["rpm error at test", *(f"{e:+.0%}" for e in errors)], [row])
 
 
-def mfpt():
-    rows = []
-    for entry in recordings.manifest("mfpt"):
-        recording = rf.io.read_signal(recordings.folder("mfpt") / entry["file"])
-        search = rf.find_fault_lines(
-            recording.data[0], recording.fs, {"inner": 118.875, "outer": 81.125}
-        )
-        rows.append(
-            [
-                entry["file"],
-                ", ".join(search.detected),
-                *(f"{search.lines[n].p_value:.1g}" for n in ("inner", "outer")),
-            ]
-        )
-    return markdown(["file", "named", "p of inner", "p of outer"], rows)
-
-
 def keel():
     models = {
         "`WELMClassifier()`": lambda seed: rf.WELMClassifier(random_state=seed),
@@ -133,16 +117,6 @@ def keel():
         ]
         rows.append([name, f"{np.mean(by_seed):.3f}", f"{min(by_seed):.3f} to {max(by_seed):.3f}"])
     return markdown(["model", "mean G-mean", "range over ten seeds"], rows)
-
-
-def white_noise():
-    rng, faults = np.random.default_rng(0), {"inner": 118.875, "outer": 81.125}
-    searches = (rf.find_fault_lines(rng.normal(size=48_828), 48_828, faults) for _ in range(2000))
-    least = np.array([min(line.p_value for line in search.lines.values()) for search in searches])
-    return markdown(
-        ["level", "of 2000 signals, those with a fault named"],
-        [[level, f"{np.mean(least < level):.2%}"] for level in (0.001, 0.01, 0.05)],
-    )
 
 
 def speed_ramp():
@@ -237,15 +211,21 @@ def catenary():
 
 
 ON_REAL_DATA = {
-    "Real recordings": real_recordings,
+    "Screening by geometry": unlabelled.screening,
+    "Screening a run to failure": unlabelled.screening_ims,
+    "Screening two faults at once": unlabelled.two_faults,
+    "The monitor": unlabelled.monitor,
+    "The trend on ims": unlabelled.trend_ims,
+    "The trend on femto": unlabelled.trend_femto,
+    "Speed from vibration": unlabelled.speed_from_vibration,
+    "The classifier": real_recordings,
     "Faults never seen in training": verdicts.unseen_faults,
     "Signals that are not the machine's": verdicts.foreign_signals,
     "A wrong rpm": wrong_rpm,
-    "Fault lines on mfpt": mfpt,
     "Imbalanced tables (keel)": keel,
 }
 SIMULATED = {
-    "Fault lines in white noise": white_noise,
+    "Screening a journey (simulated)": unlabelled.journeys,
     "A speed ramp within the window (simulated)": speed_ramp,
     "Verdicts on recordings (simulated)": verdicts.simulated_verdicts,
     "Catenary (simulated)": catenary,

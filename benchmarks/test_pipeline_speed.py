@@ -73,10 +73,14 @@ def test_default_features(race, peer, bogie, n, contender):
 
 
 @pytest.mark.parametrize("speed", ["steady", "changing"])
-def test_stream(figure, bogie, speed):
-    stream = rf.BogieStream(
-        rf.BogieClassifier(bogie.fs, random_state=0).fit(bogie.X, bogie.y, bogie.rpm)
-    )
+@pytest.mark.parametrize("kind", ["classifier", "monitor"])
+def test_stream(figure, bogie, kind, speed):
+    if kind == "classifier":
+        model = rf.BogieClassifier(bogie.fs, random_state=0).fit(bogie.X, bogie.y, bogie.rpm)
+    else:
+        normal = bogie.y == "normal"
+        model = rf.BogieMonitor(bogie.fs).fit(bogie.X[normal], bogie.rpm[normal])
+    stream = rf.BogieStream(model)
     latencies, start = [], time.perf_counter()
     for x, mean, trace in zip(bogie.X, bogie.rpm, bogie.rpm_per_sample, strict=True):
         for chunk, rpm in zip(np.split(x, 10), np.split(trace, 10), strict=True):
@@ -86,7 +90,7 @@ def test_stream(figure, bogie, speed):
     channels = len(latencies) / (time.perf_counter() - start)
     median, worst = np.percentile(latencies, [50, 99]) * 1e3
     figure(
-        f"`BogieStream`, 1 s windows at 10 kS/s, {speed} rpm",
+        f"`BogieStream` of a {kind}, 1 s windows at 10 kS/s, {speed} rpm",
         f"latency {median:.1f} ms (99%: {worst:.1f}); {channels:.0f} channels a core",
     )
 
@@ -167,4 +171,15 @@ def test_ctrl_c(figure):
     signal.signal(signal.SIGALRM, previous)
     figure(
         "Ctrl-C in `vmd`, `protrugram` and FA-ELM, slowest of four", f"{max(delays) * 1e3:.0f} ms"
+    )
+
+
+@pytest.mark.parametrize("n_channels", [1, 4])
+def test_monitor(figure, n_channels):
+    data = rf.datasets.make_bogie({"normal": 120}, n_channels=n_channels, rng=5)
+    stream = rf.BogieStream(rf.BogieMonitor(data.fs).fit(data.X, data.rpm))
+    seconds = min(timeit.repeat(lambda: list(map(stream.push, data.X, data.rpm)), number=1))
+    figure(
+        f"a monitor of {n_channels} channel(s) at 10 kS/s, pushed a second at a time",
+        f"{n_channels * len(data.X) / seconds:.0f} channels a core",
     )

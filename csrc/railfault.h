@@ -81,6 +81,11 @@ typedef int rf_elm_fitness(const rf_elm_problem *problem, const double *layer,
                            const double *fit_weights, double *result, void *scratch,
                            rf_poll *poll);
 
+/* The place in each frame, of matches (frame, place), that gives the highest sum less the costs
+ * of moving 1 to `reach` places between frames. `totals` is scratch of the size of `matches`. */
+typedef void rf_best_path(const double *matches, ptrdiff_t n_frames, ptrdiff_t n_places,
+                          const double *costs, ptrdiff_t reach, double *totals, int64_t *path);
+
 typedef struct {
     double inertia, attraction, absorption, step;
 } rf_firefly_rule;
@@ -91,7 +96,7 @@ typedef int rf_firefly(const rf_firefly_rule *rule, const double *swarm,
                        const int64_t *n_brighter, ptrdiff_t n_fireflies, ptrdiff_t n_dims,
                        uint64_t seed, double *moved, rf_poll *poll);
 
-/* The learning kernels, from `activate` on, are in the float64 tables alone. */
+/* The kernels from `activate` on are in the float64 tables alone. */
 typedef struct {
     rf_normalize *normalize;
     rf_vmd_scratch *vmd_scratch;
@@ -105,6 +110,7 @@ typedef struct {
     rf_elm_scratch *elm_scratch;
     rf_elm_fitness *elm_fitness;
     rf_firefly *firefly;
+    rf_best_path *best_path;
 } rf_kernels;
 
 typedef enum { RF_BASELINE, RF_AVX2, RF_AVX512 } rf_target;

@@ -13,6 +13,7 @@ rf_activate KERNEL(activate);
 rf_elm_scratch KERNEL(elm_scratch);
 rf_elm_fitness KERNEL(elm_fitness);
 rf_firefly KERNEL(firefly);
+rf_best_path KERNEL(best_path);
 
 const rf_kernels KERNEL(table) = {
     .normalize = KERNEL(normalize),
@@ -28,5 +29,6 @@ const rf_kernels KERNEL(table) = {
     .elm_scratch = KERNEL(elm_scratch),
     .elm_fitness = KERNEL(elm_fitness),
     .firefly = KERNEL(firefly),
+    .best_path = KERNEL(best_path),
 #endif
 };

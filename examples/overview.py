@@ -18,7 +18,7 @@ rf.plot.envelope_spectrum(spectrum, faults=races, unit="m/s²", ax=axes[1]).set_
     "Envelope (m/s²)"
 )
 axes[0].set_title("An outer-race defect under noise (simulated)", loc="left")
-axes[1].set_title("Its lines, in the band that find_fault_lines chose", loc="left")
+axes[1].set_title("Its lines, in the band that shows them best", loc="left")
 
 line = rf.datasets.make_catenary(3000, rng=4)
 force = line.X[:, 1]

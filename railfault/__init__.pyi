@@ -20,21 +20,29 @@ from .io import save as save
 from .pipelines import Analysis as Analysis
 from .pipelines import BogieClassifier as BogieClassifier
 from .pipelines import BogieFeatures as BogieFeatures
+from .pipelines import BogieMonitor as BogieMonitor
 from .pipelines import BogieStream as BogieStream
 from .pipelines import CatenaryClassifier as CatenaryClassifier
 from .pipelines import CatenaryLimits as CatenaryLimits
 from .pipelines import CrossValidation as CrossValidation
 from .pipelines import Defect as Defect
 from .pipelines import Diagnosis as Diagnosis
+from .pipelines import Finding as Finding
 from .pipelines import Measurements as Measurements
+from .pipelines import Screening as Screening
 from .pipelines import Stretch as Stretch
+from .pipelines import Trend as Trend
 from .pipelines import Verdict as Verdict
 from .pipelines import WindowDiagnosis as WindowDiagnosis
 from .pipelines import Windows as Windows
 from .pipelines import analyze as analyze
 from .pipelines import cross_validate_groups as cross_validate_groups
 from .pipelines import find_defects as find_defects
+from .pipelines import find_trend as find_trend
 from .pipelines import make_windows as make_windows
+from .pipelines import screen as screen
+from .signal import Bearing as Bearing
+from .signal import ConditionIndicators as ConditionIndicators
 from .signal import EnvelopeSpectrum as EnvelopeSpectrum
 from .signal import FaultLine as FaultLine
 from .signal import FaultSearch as FaultSearch
@@ -45,7 +53,9 @@ from .signal import Protrugram as Protrugram
 from .signal import SpeedLog as SpeedLog
 from .signal import VMDResult as VMDResult
 from .signal import bearing_frequencies as bearing_frequencies
+from .signal import condition_indicators as condition_indicators
 from .signal import envelope_spectrum as envelope_spectrum
+from .signal import estimate_rpm as estimate_rpm
 from .signal import find_fault_lines as find_fault_lines
 from .signal import kurtogram as kurtogram
 from .signal import mode_correlations as mode_correlations
@@ -56,6 +66,7 @@ from .signal import rpm_from_speed as rpm_from_speed
 from .signal import rpm_from_tacho as rpm_from_tacho
 from .signal import select_n_modes as select_n_modes
 from .signal import spectral_kurtosis_entropy as spectral_kurtosis_entropy
+from .signal import synchronous_average as synchronous_average
 from .signal import vmd as vmd
 
 __version__: str

@@ -43,6 +43,12 @@ def blocks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def even_blocks(count: int, most: int) -> list[slice]:
+    """Cut range(count) into the fewest slices of like length that have at most `most`."""
+    n_parts = -(-count // max(most, 1))
+    return [slice(i * count // n_parts, (i + 1) * count // n_parts) for i in range(n_parts)]
+
+
 class Workers:
     """The calling thread and up to ``count - 1`` helpers, as a context manager."""
 

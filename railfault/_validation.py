@@ -131,6 +131,13 @@ def one_signal(x: ArrayLike, *, min_length: int = 2, name: str = "x") -> Array:
     return as_signal(x, min_length=min_length, name=name)
 
 
+def one_long_signal(x: ArrayLike, *, min_length: int = 2) -> Array:
+    """Like `one_signal`, but in its own type, for code that converts a part at a time."""
+    array = finite_array(x, "x")
+    one_signal(array[:min_length] if array.ndim == 1 else array, min_length=min_length)
+    return array
+
+
 def integer(value: Any, name: str, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, (int, Integral)):
         raise TypeError(f"{name} must be an integer; got {value!r}")

@@ -95,3 +95,11 @@ def firefly(swarm, n_brighter, inertia, attraction, absorption):
             pull = attraction * np.exp(-absorption * ((other - x) ** 2).sum())
             x[:] = inertia * x + pull * (other - x)
     return moved
+
+
+def best_path(matches, costs):
+    """By trying every path."""
+    paths = np.array(list(np.ndindex(*[matches.shape[1]] * len(matches))))
+    prices = np.concatenate([[0], costs, np.full(matches.shape[1], np.inf)])
+    gains = matches[np.arange(len(matches)), paths].sum(axis=1)
+    return paths[(gains - prices[abs(np.diff(paths))].sum(axis=1)).argmax()]

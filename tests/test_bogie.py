@@ -121,7 +121,7 @@ def test_coarse_quantisation_is_not_clipping(bogie_model, unseen):
 
 def test_standstill_and_strange_signals_are_not_healthy(bogie_model, healthy):
     x, rpm = healthy
-    assert list(bogie_model.diagnose([x, x], [0, 3]).reason) == ["standstill"] * 2
+    assert list(bogie_model.diagnose([x / 20, x / 20], [0, 3]).reason) == ["standstill"] * 2
     t, noise = np.arange(10_000) / 10_000, np.random.default_rng(0).normal(size=10_000)
     spike, hum = 1.0 * (t == 0.5) + 1e-6 * noise, np.sin(314 * t)
     whine, muffled = x + 2 * np.sin(2e4 * t), scipy.signal.lfilter([0.02], [1, -0.98], x)

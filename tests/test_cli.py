@@ -146,7 +146,7 @@ def test_a_finding_can_fail_a_script(run, capsys):
     run("diagnose m 6.npz --rpm 600 --fail-on-finding")
     assert main(["diagnose", "m", "7.npz", "--rpm", "600", "--fail-on-finding", "--json"]) == 3
     result = strict_json(capsys.readouterr().out)
-    assert result["files"][0]["channel"] == "x" and "7.npz: fault" in result["conclusion"][1]
+    assert result["files"][0]["channel"] == "x" and "7.npz: fault" in result["conclusion"][0]
     assert [(s["start_s"], s["end_s"]) for s in result["stretches"]] == [(0, 4.12)]
 
 

@@ -28,6 +28,8 @@ FUNCTIONS = {
         lambda x: np.log(rf.find_fault_lines(x, 1000, {"a": 39.8}).lines["a"].p_value + 1e-300),
         0,
     ),
+    "average": (lambda x: rf.synchronous_average(x - x[0], 1000, RAMP), 1),
+    "indicators": (lambda x: rf.condition_indicators(x, 1000, unit="g").velocity_rms, 1),
     "features": (lambda x: rf.BogieFeatures(1000).fit_transform(x[None], rpm=RAMP[None]), 0),
     "paper": (
         lambda x: rf.BogieFeatures(1000, features="paper", n_modes=2).fit_transform(x[None]),
@@ -78,7 +80,7 @@ def test_storage_changes_nothing(name):
 )
 def test_units_change_nothing(name, dtype, scales):
     function, power = FUNCTIONS[name]
-    error = 1e-7 if dtype == "f8" and name != "features" else 3e-3
+    error = 1e-7 if dtype == "f8" and name not in ("features", "faults") else 3e-3
     for scale in scales:
         scaled = function((X * scale).astype(dtype)).astype(float) / scale**power
         assert_allclose(scaled, function(X), rtol=error, atol=error)

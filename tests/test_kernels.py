@@ -123,6 +123,13 @@ def test_firefly_steps_are_uniform_and_independent():
     assert abs(np.corrcoef([steps[0, 1:], steps[0, :-1], steps[1, 1:]]) - np.eye(3)).max() < 0.02
 
 
+def test_best_path():
+    for shape in [(1, 5), (2, 1), (3, 19), (4, 11), (6, 5)]:
+        for costs in np.array([0.1]), np.array([0.2, 0.5, 0.9]), np.linspace(0, 1, 30):
+            found = kernels.best_path(noise(*shape), costs)
+            assert found.tolist() == oracles.best_path(noise(*shape), costs).tolist()
+
+
 def test_bindings_refuse_shapes_that_would_overrun():
     with pytest.raises(ValueError, match="shapes"):
         kernels.protrugram(np.zeros(20), np.array([3]), np.zeros(1), 8)

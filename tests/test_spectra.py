@@ -128,8 +128,8 @@ def test_fault_search_on_mfpt(real_data, fault, load):
 
 def test_one_faults_sidebands_do_not_name_the_other():
     """An inner race, modulated by a 25 Hz shaft, has a line at 200 Hz less its own frequency."""
-    x = impacts(118.875, 6100, noise=0) * (1 + 0.35 * np.cos(2 * np.pi * 200 * T))
-    x += 0.05 * np.random.default_rng(0).normal(size=len(T))
+    x = impacts(118.875, 6100, noise=0) * (1 + 0.8 * np.cos(2 * np.pi * 200 * T))
+    x += 0.3 * np.random.default_rng(0).normal(size=len(T))
     assert rf.find_fault_lines(x, FS, FAULTS).detected == ["inner"]
 
 

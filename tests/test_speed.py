@@ -51,6 +51,11 @@ def magnetic(rpm, per_turn):
     return rpm / 600 * np.sin(2 * np.pi * teeth(rpm, per_turn)) + hum + 0.003 * noise()
 
 
+def keyway(rpm, per_turn):
+    place = (teeth(rpm, per_turn) + 0.25) % 1 - 0.5
+    return rpm / 600 * -place / 0.06 * np.exp(-((place / 0.06) ** 2))
+
+
 PICK_UPS = {
     "clean": square,
     "noisy": lambda *a: square(*a) + 0.25 * noise(),
@@ -61,6 +66,10 @@ PICK_UPS = {
     "some echoes": lambda *a: with_echoes(*a, 9),
     "all echoed": lambda *a: with_echoes(*a, 1),
     "magnetic": magnetic,
+    "keyway": lambda *a: keyway(*a) + 0.01 * noise(),
+    "keyway reversed": lambda *a: 0.01 * noise() - keyway(*a),
+    "hum at rest": lambda *a: square(*a) + 0.15 * np.sin(100 * np.pi * T),
+    "chatter": lambda *a: square(*a) + 5 * (noise() > 1) * (np.abs(T - 10) < 0.02) * (a[0] == 0),
 }
 
 
@@ -94,12 +103,14 @@ def test_edges_on_the_sampling_grid_do_not_smear_high_orders():
         scipy.signal.lfilter([1], [1, -0.99], noise()),
         np.rint(0.4 * noise()),
         T,
+        0.05 * np.sin(100 * np.pi * T) + 0.002 * noise(),
+        1.0 * ((10 * T % 1 < 0.1) | (np.abs(10 * T % 1 - 0.45) < 0.05)),
         1.0 * np.isin(np.arange(len(T)), [5000, 90_000, 99_000, 380_000]),
     ],
-    ids=["noise", "rumble", "jitter", "ramp", "spikes"],
+    ids=["noise", "rumble", "jitter", "ramp", "hum", "uneven marks", "spikes"],
 )
 def test_a_channel_without_pulses_is_refused(volts):
-    with pytest.raises(ValueError, match="no regular pulses|rising edges"):
+    with pytest.raises(ValueError, match="no regular pulses|rising edges|mains hum"):
         rf.rpm_from_tacho(volts, FS)
 
 
@@ -139,6 +150,7 @@ def vibration(path, start=0, **more):
 
 def test_speed_from_a_column_that_is_filled_once_a_second(tmp_path):
     sparse = np.where(np.arange(10_000) % 1000 == 0, KMH, np.nan)
+    sparse[2000] = 6553.5  # a logger's "no data"
     path = vibration(tmp_path / "a.csv", **{"v (km/h)": sparse})
     assert_follows(read_signal(path, speed=SpeedSource(channel="v", **WHEEL)))
 
@@ -181,6 +193,8 @@ def test_speed_from_one_row_of_an_array(tmp_path):
     [
         ("speed", {}, "unit of 'speed' is not given"),
         ("speed (km/h)", {}, "wheel's diameter"),
+        ("speed (0.1 km/h)", WHEEL, "scale factor"),
+        ("speed (rpm x1000)", {}, "scale factor"),
         ("speed (km/h)", {"unit": "rpm"}, "contradicts"),
     ],
 )

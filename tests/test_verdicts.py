@@ -136,6 +136,34 @@ def test_a_station_stop_is_left_out(rng, bogie_model, speedless, normal, with_rp
     assert (at_rest.status, at_rest.judged) == ("invalid", 0)
 
 
+def test_a_dead_tacho_hides_nothing(fresh, bogie_model, normal):
+    X = np.vstack([normal[0][:5], fresh.X[fresh.y == "tread"]])
+    verdict = bogie_model.diagnose(X, np.append(normal[1][:5], np.zeros(40))).verdict()
+    assert verdict.status == "invalid"
+    assert any("as if running" in stretch.reason for stretch in verdict.stretches if stretch.reason)
+
+
+def test_a_run_that_mostly_crawls_is_not_healthy(fresh, bogie_model, normal):
+    X = np.vstack([normal[0][:10], fresh.X[fresh.y == "tread"] / 30])
+    assert (
+        bogie_model.diagnose(X, np.append(normal[1][:10], np.full(40, 60))).verdict().status
+        == "invalid"
+    )
+
+
+def test_starting_and_stopping_within_a_window_is_no_impact(rng, speedless, normal):
+    moving = np.arange(60 * FS) % (20 * FS) < 12.15 * FS
+    x = np.where(
+        np.roll(moving, -FS // 10), normal[0][:60].ravel(), rng.normal(0, 0.1, len(moving))
+    )
+    assert speedless.diagnose_recording(x).verdict().status == "healthy"
+
+
+def test_a_hung_logger_is_invalid(bogie_model, normal):
+    (window,) = bogie_model.diagnose([np.resize(normal[0][0, :4096], FS)], normal[1][0])
+    assert window.reason == "channel 0 is repeating itself exactly"
+
+
 def test_masks_survive(bogie_model, normal):
     X, rpm = normal[0][:2], normal[1][0]
     masked = np.ma.masked_array(X, np.arange(X.size).reshape(X.shape) == 15_000)
@@ -173,6 +201,13 @@ def test_channels_are_matched_by_name_and_the_faulty_one_is_named():
     assert_array_equal(found.probability, expected.probability)
     assert (expected.verdict().channel, found.verdict().channel) == (0, 3)
     assert np.mean(expected.channel[expected.status == "fault"] == 0) > 0.8
+    louder = model.diagnose_recording(
+        x[::-1] * [[9], [1], [1]], channel_names=["c", "b", "a"], gain=[1, 1, 9]
+    )
+    assert_array_equal(louder.status, expected.status)
+    one_fell_off = np.hstack(list(data.X[data.y == "normal"][:20]))
+    one_fell_off[2, 12 * FS :] /= 1000
+    assert model.diagnose_recording(one_fell_off).verdict().status != "healthy"
     with pytest.raises(ValueError, match="but the model has"):
         model.diagnose_recording(x, channel_names=["a", "b", "d"])
 

@@ -50,6 +50,8 @@ cdef extern from "railfault.h" nogil:
                         void *, rf_poll *) except -1 nogil
         int (*firefly)(const rf_firefly_rule *, const double *, const int64_t *, ptrdiff_t,
                     ptrdiff_t, uint64_t, double *, rf_poll *) except -1 nogil
+        void (*best_path)(const double *, ptrdiff_t, ptrdiff_t, const double *, ptrdiff_t,
+                          double *, int64_t *) noexcept nogil
 
     rf_target rf_best_target()
     const rf_kernels *rf_kernels_for(rf_target, size_t)

@@ -176,3 +176,14 @@ def firefly(const double[:, ::1] swarm, const int64_t[::1] n_brighter, uint64_t 
         doubles.firefly(&rule, &swarm[0, 0], &n_brighter[0], count, n_dims, seed, &moved[0, 0],
                         &poll)
     return result
+
+
+def best_path(const double[:, ::1] matches, const double[::1] costs):
+    require(matches.shape[0] > 0 and matches.shape[1] > 0 and costs.shape[0] > 0)
+    result = np.empty(matches.shape[0], np.int64)
+    cdef int64_t[::1] path = result
+    cdef double[:, ::1] totals = np.empty_like(matches)
+    with nogil:
+        doubles.best_path(&matches[0, 0], matches.shape[0], matches.shape[1], &costs[0],
+                          costs.shape[0], &totals[0, 0], &path[0])
+    return result

@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 from railfault import __version__
 from railfault.pipelines.catenary.quantities import QUANTITIES
 
+_RPM_TOLERANCE = 0.05
+
 
 class UsageError(Exception):
     def __init__(self, command: str, message: str) -> None:
@@ -54,6 +56,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--channel", action="append", metavar="NAME", help="variable or column; repeat for several"
     )
 
+    signal.add_argument("--start", type=float, default=0.0, metavar="S", help="use a stretch from")
+    signal.add_argument("--end", type=float, metavar="S", help="and up to, in seconds")
     speed = signal.add_argument_group("speed")
     speed.add_argument("--rpm", type=float, help="of the shaft or wheel")
     speed.add_argument("--speed", type=float, metavar="KMH", help="of the train")
@@ -73,6 +77,15 @@ def build_parser() -> argparse.ArgumentParser:
         "--fail-on-finding", action="store_true", help="exit with status 3 unless all is well"
     )
 
+    geometry = _Parser(add_help=False)
+    geometry.add_argument(
+        "--bearing",
+        type=float,
+        nargs=4,
+        metavar=("BALLS", "BALL", "PITCH", "ANGLE"),
+        help="rolling elements in a row, their diameter, the pitch diameter, and the angle",
+    )
+
     run = _Parser(add_help=False, parents=[table])
     run.add_argument("run", metavar="RUN", help="table of position, height, force and gradient")
     pairs: dict[str, Any] = {"action": "append", "type": _assignment, "default": []}
@@ -90,12 +103,35 @@ def build_parser() -> argparse.ArgumentParser:
             name, help=summary, description=summary, parents=[*parents, output]
         )
 
-    demo = command("demo", "train and test both methods on simulated data")
+    demo = command("demo", "try each method on simulated data")
     demo.add_argument(
         "--write", metavar="FOLDER", help="also write simulated files to try the commands on"
     )
 
-    train = command("train", "learn vibration faults from labelled recordings", signal)
+    screen = command(
+        "screen", "rank recordings by their bearing and wheel faults", signal, geometry, judge
+    )
+    screen.add_argument(
+        "--rpm-tolerance",
+        type=float,
+        default=_RPM_TOLERANCE,
+        metavar="SHARE",
+        help=f"by which the speed may be off (default: {_RPM_TOLERANCE})",
+    )
+    screen.add_argument("--jobs", type=int, default=-1, metavar="N", help="default: every core")
+
+    trend = command("trend", "follow dated recordings against a healthy baseline", signal, judge)
+    baseline = trend.add_mutually_exclusive_group()
+    baseline.add_argument(
+        "--baseline",
+        metavar="N|DATE",
+        help="the first N recordings, or those before a date, are healthy (default: a fifth)",
+    )
+    baseline.add_argument("--model", help="a monitor from train")
+    trend.set_defaults(window=None, no_rpm=False)
+
+    train = command("train", "learn from healthy recordings, or labelled ones", signal, geometry)
+    train.add_argument("--healthy", action="store_true", help="all are healthy; needs no labels")
     train.add_argument(
         "manifest",
         metavar="MANIFEST",
@@ -116,8 +152,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     diagnose = command("diagnose", "give each recording a verdict", signal, judge)
     diagnose.add_argument("model", metavar="MODEL")
-    diagnose.add_argument("files", metavar="FILE", nargs="*")
-    diagnose.add_argument("--manifest", help="a list of recordings, with their rates and speeds")
+    for many in (screen, trend, diagnose):
+        many.add_argument("files", metavar="FILE", nargs="*")
+        many.add_argument("--manifest", help="a list of recordings, with their rates and speeds")
     diagnose.add_argument(
         "--gain",
         type=_gain,
@@ -134,7 +171,11 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     analyze = command(
-        "analyze", "show one recording's modes, best band and envelope lines", signal, judge
+        "analyze",
+        "show one recording's modes, best band and envelope lines",
+        signal,
+        geometry,
+        judge,
     )
     analyze.add_argument("file", metavar="FILE")
     analyze.add_argument("--modes", type=int, default=5, metavar="N", help="default: 5")
@@ -144,13 +185,7 @@ def build_parser() -> argparse.ArgumentParser:
     analyze.add_argument(
         "--fault", **pairs, metavar="NAME=HZ", help="a fault frequency to test for"
     )
-    analyze.add_argument(
-        "--bearing",
-        type=float,
-        nargs=4,
-        metavar=("BALLS", "BALL", "PITCH", "ANGLE"),
-        help="test for its faults; needs --rpm",
-    )
+    analyze.set_defaults(rpm_tolerance=_RPM_TOLERANCE)
 
     catenary = command("catenary", "list a run's defects, from limits or a model", run, judge)
     for name, quantity in QUANTITIES.items():

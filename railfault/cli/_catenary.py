@@ -40,6 +40,7 @@ def run(args: Namespace) -> Result:
             line.position, **line.curves, defects=defects, limits=limits, axes=axes
         ),
         (len(line.curves), 1),
+        is_evidence=True,
     )
     return Result(
         f"Defects of {args.run}",

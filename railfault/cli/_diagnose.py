@@ -1,7 +1,7 @@
 """railfault diagnose"""
 
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -66,7 +66,7 @@ def run(args: Namespace) -> Result:
         caption = "Windows by status"
         if len(found) > _MAX_PLOTTED:
             caption += f", in the {_MAX_PLOTTED} least healthy files"
-        result.plots.append(Plot(caption, partial(_draw, found[:_MAX_PLOTTED])))
+        result.plots.append(Plot(caption, partial(_draw, found[:_MAX_PLOTTED]), is_evidence=True))
     return result
 
 
@@ -80,6 +80,7 @@ def _diagnose(model: BogieModel, entry: "io.ManifestEntry", args: Namespace) -> 
             channel_names=_inputs.names_to_match(read, model.channel_names_),
             gain=args.gain,
         )
+    windows = replace(windows, start=windows.start + read.offset, end=windows.end + read.offset)
     return _Diagnosed(entry.name, read.channels, windows, windows.verdict(args.threshold))
 
 

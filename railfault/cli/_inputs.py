@@ -7,21 +7,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from railfault import _validation as check
 from railfault import io
 from railfault._typing import Array, PathLike
 from railfault.pipelines.bogie.channels import share_a_name
-from railfault.signal import SpeedLog
+from railfault.signal import Bearing, SpeedLog
 
 
 @dataclass(frozen=True)
 class Run:
-    """A recording whose rate is known. `is_chosen` says that the user listed its channels."""
+    """A recording whose rate is known. `is_chosen` says that the user listed its channels.
+
+    `offset` is the time in the file, in seconds, of the stretch that the options chose.
+    """
 
     data: Array
     fs: float
     channels: list[str]
     rpm: float | SpeedLog | None
     is_chosen: bool
+    offset: float
 
 
 def entries(args: Namespace) -> "list[io.ManifestEntry]":
@@ -66,7 +71,25 @@ def recording(entry: "io.ManifestEntry", args: Namespace) -> Run:
     )
     if read.fs is None:
         raise ValueError(f"{entry.file}: it states no sample rate; give it with --fs")
-    return Run(read.data, read.fs, read.channels, read.rpm, channels is not None)
+    first = round(check.number(args.start, "--start", 0) * read.fs)
+    last = None if args.end is None else round(check.number(args.end, "--end", 0) * read.fs)
+    data = read.data[:, first:last]
+    if not data.size:
+        raise ValueError(
+            f"{entry.file}: the stretch lies outside its {read.data.shape[1] / read.fs:g} s"
+        )
+    offset = first / read.fs
+    rpm = read.rpm.since(offset) if isinstance(read.rpm, SpeedLog) else read.rpm
+    return Run(data, read.fs, read.channels, rpm, channels is not None, offset)
+
+
+def bearing(args: Namespace) -> Bearing | None:
+    if args.bearing is None:
+        return None
+    balls, *sizes = args.bearing
+    if not balls.is_integer():
+        raise ValueError("--bearing needs a whole number of balls")
+    return Bearing(int(balls), *sizes)
 
 
 def names_to_match(read: Run, wanted: list[str] | None) -> list[str] | None:

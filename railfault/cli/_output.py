@@ -6,7 +6,8 @@ import math
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -68,10 +69,22 @@ def _plain(value: Any) -> Any:
     return value if value is None or isinstance(value, (int, str)) else str(value)
 
 
-def progress(items: Sequence[Item], action: str) -> Iterable[Item]:
+@contextmanager
+def counter(total: int, action: str) -> Iterator[Callable[[], object]]:
+    """Gives a function to call, from any thread, after each file."""
     if sys.stderr.isatty() and find_spec("tqdm"):
-        return import_extra("tqdm", "progress").tqdm(items, action, leave=False, unit="file")
-    return items
+        tqdm = import_extra("tqdm", "progress").tqdm
+        with tqdm(desc=action, total=total, leave=False, unit="file") as bar:
+            yield bar.update
+    else:
+        yield lambda: None
+
+
+def progress(items: Sequence[Item], action: str) -> Iterator[Item]:
+    with counter(len(items), action) as count:
+        for item in items:
+            yield item
+            count()
 
 
 def refuse_overwriting(args: Namespace, inputs: Iterable[Any]) -> None:
@@ -114,15 +127,12 @@ def _print_text(result: Result) -> None:
     for table in result.tables:
         print(f"\n{heading(table.name).capitalize()}{'' if table.rows else ': none'}")
         if table.rows:
-            used = [
-                c
-                for c in zip(map(heading, table.columns), *table.rows, strict=True)
-                if any(map(shown, c[1:]))
-            ]
-            columns = [[printable(shown(cell)) for cell in column] for column in used]
+            used = table.without_empty_columns()
+            cells = zip(map(heading, used.columns), *used.rows, strict=True)
+            columns = [[printable(shown(cell)) for cell in column] for column in cells]
             widths = [max(map(len, column)) for column in columns]
-            for cells in zip(*columns, strict=True):
-                print("  " + "  ".join(map(str.ljust, cells, widths)).rstrip())
+            for row in zip(*columns, strict=True):
+                print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _print_csv(tables: list[Table]) -> None:

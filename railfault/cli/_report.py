@@ -20,6 +20,7 @@ _PAGE = """<!doctype html>
 <title>{title}</title>
 <style>{style}</style>
 <h1>{title}</h1>
+{conclusion}
 <dl>{summary}</dl>
 {sections}
 <footer>railfault {version}</footer>
@@ -32,26 +33,38 @@ _ALERTS = {
     "invalid": "doubt",
     "not measured": "doubt",
     "healthy": "good",
+    "alarm": "bad",
+    "warning": "doubt",
+    "clear": "good",
+    "steady": "good",
 }
-_LONG_TABLE = 25
 
 
 def write_report(result: Result, path: str) -> None:
     facts = [(heading(name), value) for name, value in result.summary.items() if value is not None]
-    tables = list(map(_table, result.tables))
-    plots = list(map(_figure, result.plots))
-    plots_first = any(len(table.rows) > _LONG_TABLE for table in result.tables) and len(plots) == 1
+    evidence = [_figure(plot) for plot in result.plots if plot.is_evidence]
+    others = [_figure(plot) for plot in result.plots if not plot.is_evidence]
     page = _PAGE.format(
         title=escape(result.title),
+        conclusion=_conclusion(result),
         style=files(__package__).joinpath("report.css").read_text(),
         summary="".join(
             f"<dt>{escape(name)}</dt><dd>{escape(shown(value))}</dd>" for name, value in facts
         ),
-        sections="\n".join(plots + tables if plots_first else tables + plots),
+        sections="\n".join([*evidence, *map(_table, result.tables), *others]),
         version=__version__,
     )
     with replacing(path) as file:
         file.write(page.encode(errors="backslashreplace"))
+
+
+def _conclusion(result: Result) -> str:
+    if not result.conclusion:
+        return ""
+    first, *rest = map(escape, result.conclusion)
+    tone = "alert" if result.has_finding or result.failed else "calm"
+    items = "".join(f"<li>{item}</li>" for item in rest)
+    return f'<header class="{tone}"><p>{first}</p><ul>{items}</ul></header>'
 
 
 def _table(table: Table) -> str:
@@ -61,8 +74,9 @@ def _table(table: Table) -> str:
             style = _ALERTS.get(value, "")
         return f'<td class="{style}">{escape(shown(value))}</td>'
 
-    head = "".join(f"<th>{escape(heading(column))}</th>" for column in table.columns)
-    rows = "".join(f"<tr>{''.join(map(cell, table.columns, row))}</tr>\n" for row in table.rows)
+    used = table.without_empty_columns()
+    head = "".join(f"<th>{escape(heading(column))}</th>" for column in used.columns)
+    rows = "".join(f"<tr>{''.join(map(cell, used.columns, row))}</tr>\n" for row in used.rows)
     body = f"<table><tr>{head}</tr>\n{rows}</table>" if rows else "<p>None.</p>"
     return f"<h2>{escape(heading(table.name).capitalize())}</h2>\n<section>{body}</section>"
 

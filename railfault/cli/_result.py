@@ -1,5 +1,6 @@
 """What a subcommand found, apart from how it is shown."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,7 @@ class Plot:
     caption: str
     draw: Callable[[Any], object]
     shape: tuple[int, int] = (1, 1)
+    is_evidence: bool = False  # for the conclusion, and so shown first
 
 
 @dataclass
@@ -23,6 +25,11 @@ class Table:
     columns: list[str]
     rows: list[list[Any]]
     in_csv: bool = True
+
+    def without_empty_columns(self) -> "Table":
+        used = [i for i in range(len(self.columns)) if any(shown(row[i]) for row in self.rows)]
+        rows = [[row[i] for i in used] for row in self.rows]
+        return Table(self.name, [self.columns[i] for i in used], rows)
 
     def add(self, **cells: Any) -> None:
         self.rows.append([cells.get(column) for column in self.columns])
@@ -41,6 +48,8 @@ class Result:
 
 def conclusion(findings: list[str], n_read: int, n_files: int, all_well: str) -> list[str]:
     """For a command that takes many files. `findings` has one for each that needs attention."""
+    if findings and n_files == 1:
+        return findings
     if findings:
         sentence = f"{len(findings)} of {counted(n_read, 'recording')} "
         sentence += "needs attention." if len(findings) == 1 else "need attention."
@@ -61,7 +70,7 @@ def shown(value: Any) -> str:
     if isinstance(value, (list, tuple)):
         return ", ".join(map(shown, value))
     if isinstance(value, float):
-        return f"{value:.10g}"
+        return "" if math.isnan(value) else f"{value:.10g}"
     return "" if value is None else str(value)
 
 

@@ -2,5 +2,15 @@
 
 from railfault.datasets._bogie import BogieData, RunUp, make_bogie, make_run_up
 from railfault.datasets._catenary import CatenaryData, make_catenary
+from railfault.datasets._journey import Journey, make_journey
 
-__all__ = ["BogieData", "CatenaryData", "RunUp", "make_bogie", "make_catenary", "make_run_up"]
+__all__ = [
+    "BogieData",
+    "CatenaryData",
+    "Journey",
+    "RunUp",
+    "make_bogie",
+    "make_catenary",
+    "make_journey",
+    "make_run_up",
+]

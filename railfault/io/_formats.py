@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 from railfault._lazy import import_extra
 from railfault._typing import Array
-from railfault.io.files import ReadError
+from railfault.io.files import LARGE_VALUES, ReadError, empty_array
 from railfault.io.recording import (
     RATE_NAME,
     TIME_NAME,
@@ -23,6 +24,7 @@ from railfault.io.recording import (
 )
 
 _MAX_DEPTH = 16
+_EXACT_IN_FLOAT32 = ("PCM_U8", "PCM_16", "PCM_24", "FLOAT")
 _UFF_TIME_RESPONSE = 1
 _UFF_TIME_AXIS = 17
 _UFF_FREQUENCY_AXIS = 18
@@ -119,7 +121,7 @@ def _named_arrays(arrays: dict[str, Array], sole: bool = False) -> list[Variable
     ]
 
 
-def wav_variables(path: Path) -> list[Variable]:
+def wav_variables(path: Path, mmap: bool) -> list[Variable]:
     with open(path, "rb") as file:
         header = file.read(8)
     # libsndfile reads a truncated file without complaint. Streamed files leave the size at its top.
@@ -128,12 +130,16 @@ def wav_variables(path: Path) -> list[Variable]:
         and path.stat().st_size < int.from_bytes(header[4:], "little") + 7 < 2**31
     ):
         raise ReadError("it is truncated: shorter than its header says; copy or export it again")
-    data, rate = import_extra("soundfile", "io").read(path, always_2d=True)
+    with import_extra("soundfile", "io").SoundFile(path) as sound:
+        dtype = "float32" if mmap and sound.subtype in _EXACT_IN_FLOAT32 else "float64"
+        data = sound.read(out=empty_array((sound.frames, sound.channels), dtype, mmap))
+        rate = sound.samplerate
     return [_ready(f"channel {i + 1}", samples, rate) for i, samples in enumerate(data.T)]
 
 
-def tdms_variables(path: Path) -> list[Variable]:
-    file = import_extra("nptdms", "io").TdmsFile.read(path)
+def tdms_variables(path: Path, mmap: bool) -> list[Variable]:
+    folder = tempfile.gettempdir() if mmap and path.stat().st_size > LARGE_VALUES else None
+    file = import_extra("nptdms", "io").TdmsFile.read(path, memmap_dir=folder)
     if file.file_status.incomplete_final_segment:
         raise ReadError("it is truncated in its last segment; copy or export it again")
     variables = []

@@ -1,14 +1,21 @@
 """Errors that name the file, and writes that are whole or not at all."""
 
+import math
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from railfault._typing import PathLike
+import numpy as np
+from numpy.typing import DTypeLike
+
+from railfault._typing import Array, PathLike
+
+LARGE_VALUES = 2**24
 
 
 class ReadError(ValueError):
@@ -33,6 +40,14 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
         raise ValueError(
             f"{path}: damaged, truncated or not {kind} ({cause}); copy or export it again"
         ) from error
+
+
+def empty_array(shape: tuple[int, ...], dtype: DTypeLike, on_disk: bool) -> Array:
+    """If it is large and may be `on_disk`, in a temporary file that goes when the array does."""
+    if not on_disk or math.prod(shape) < LARGE_VALUES:
+        return np.empty(shape, dtype)
+    with tempfile.TemporaryFile() as file:
+        return np.memmap(file, dtype, "w+", shape=shape)
 
 
 @contextmanager

@@ -23,6 +23,7 @@ _UNITS: dict[str, dict[str, float]] = {
     "wheel diameter": {"": 1, "m": 1, "mm": 1e-3},
     "pulses per revolution": {"": 1},
 }
+_TIME_TITLES = ("datetime", "timestamp", "date", "time")
 _TEXTS = ("file", "label", "variable", "group", "speed file", "speed channel", "speed unit")
 
 
@@ -31,6 +32,7 @@ class ManifestEntry:
     """One recording. `channels` comes from the column ``variable``, split at "|".
 
     `speed` gathers the columns that say where its speed is, and `name` is its file as shown.
+    `time` is the text of a column time or date.
     """
 
     file: Path
@@ -41,6 +43,7 @@ class ManifestEntry:
     group: str | None = None
     speed: SpeedSource = field(default_factory=SpeedSource)
     name: str = ""
+    time: str | None = None
 
 
 def read_manifest(
@@ -109,6 +112,8 @@ def _entry(folder: Path, texts: dict[str, str], numbers: dict[str, float]) -> Ma
         wheel_diameter=numbers.get("wheel diameter"),
         pulses_per_revolution=numbers.get("pulses per revolution"),
     )
+    if "date" in texts and "time" in texts:
+        texts = texts | {"date": f"{texts['date']} {texts['time']}"}
     channels = texts.get("variable")
     return ManifestEntry(
         file=paths["file"],
@@ -119,6 +124,7 @@ def _entry(folder: Path, texts: dict[str, str], numbers: dict[str, float]) -> Ma
         group=texts.get("group"),
         speed=speed,
         name=texts["file"],
+        time=next((texts[name] for name in _TIME_TITLES if name in texts), None),
     )
 
 

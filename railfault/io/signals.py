@@ -14,7 +14,7 @@ from railfault import _validation as check
 from railfault._typing import Array, PathLike
 from railfault.io import _formats
 from railfault.io._table_signals import table_variables
-from railfault.io.files import ReadError, reading
+from railfault.io.files import ReadError, empty_array, reading
 from railfault.io.recording import RATE_TOLERANCE, Recording, Variable, refuse_gaps, sample_of
 from railfault.io.speed import SpeedSource, is_speed_title
 from railfault.io.tables.table import Table
@@ -51,7 +51,7 @@ def read_signal(
     decimal, encoding, sheet
         For tables: the decimal mark where it is ambiguous, the text's encoding, the sheet.
     mmap : bool
-        Leave an NPY file's samples on disk, in their own type.
+        Keep the samples of NPY, and of long WAV and TDMS files, on disk and in their own type.
 
     Raises
     ------
@@ -98,8 +98,8 @@ def _opened(
         ".mat": _formats.mat_variables,
         ".npy": partial(_formats.npy_variables, mmap=mmap),
         ".npz": _formats.npz_variables,
-        ".wav": _formats.wav_variables,
-        ".tdms": _formats.tdms_variables,
+        ".wav": partial(_formats.wav_variables, mmap=mmap),
+        ".tdms": partial(_formats.tdms_variables, mmap=mmap),
         ".uff": _formats.uff_variables,
         ".unv": _formats.uff_variables,
     }
@@ -201,7 +201,10 @@ def _assemble(variables: list[Variable], fs: float | None, mmap: bool) -> Record
         for i, row in enumerate(parts[-1]):
             names.append(f"{variable.name}[{i}]" if samples.ndim > 1 else variable.name)
             refuse_gaps(row, sample_of(names[-1]))
-    data = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    data = parts[0]
+    if len(parts) > 1:
+        shape = len(names), data.shape[1]
+        data = np.concatenate(parts, out=empty_array(shape, np.result_type(*parts), mmap))
     if not mmap:
         data = np.require(check.as_float(data), requirements="W")
     return Recording(data, fs, names)

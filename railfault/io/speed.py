@@ -24,6 +24,12 @@ _UNITS = {
     "mph": (r"mph", 1.609344),
     "pulses": (r"tacho\w*|keyphasor|pulses?", None),
 }
+_SCALED = re.compile(
+    r"(?<![a-z])[x×*] ?\d|\d ?[x×*](?![a-z])|\d[.,]\d+ ?[a-z]|10+ ?(rpm|km|m/s)|/ ?10", re.I
+)
+# What a logger writes for "no data": an integer's highest value, or a speed that no train has.
+_NO_DATA = (2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1)
+_FASTEST_KMH = 650.0
 _DENSEST_LOG = 1000.0  # Hz
 _EPOCH = 1e8  # s; a later time is a date
 _BARE_TIME_REACH = 10.0  # recordings
@@ -92,7 +98,9 @@ class SpeedSource:
             if np.isfinite(values).all():
                 step = max(int(len(times) / (times[-1] - times[0] + 1) / _DENSEST_LOG), 1)
                 values, times = values[::step], times[::step]
-            return SpeedLog(self._as_rpm(values, unit), time=times)
+            log = SpeedLog(self._as_rpm(values, unit), time=times)
+            log.require_cover(recording.data.shape[1] / (recording.fs or 1))
+            return log
         except ValueError as error:
             raise ReadError(f"{variable.name!r}: {error}") from None
 
@@ -102,6 +110,8 @@ class SpeedSource:
             for unit, (words, _) in _UNITS.items()
             if re.search(rf"(?<![a-z])({words})(?![a-z])", title, re.IGNORECASE)
         ]
+        if _SCALED.search(title):
+            raise ReadError(f"{title!r} has a scale factor; export the speed in a plain unit")
         if self.unit is None and not stated:
             raise ReadError(f"the unit of {title!r} is not given; give one of {', '.join(_UNITS)}")
         unit = self.unit or stated[0]
@@ -146,7 +156,10 @@ class SpeedSource:
     def _as_rpm(self, values: Array, unit: str) -> Array:
         km_per_hour = _UNITS[unit][1]
         if km_per_hour is None:
-            return values
+            return np.where(np.isin(values, _NO_DATA), np.nan, values)
         if self.wheel_diameter is None:
             raise ValueError(f"a speed in {unit} needs the wheel's diameter; give it")
-        return rpm_from_speed(values * km_per_hour, self.wheel_diameter)
+        speeds = values * km_per_hour
+        return rpm_from_speed(
+            np.where(np.abs(speeds) > _FASTEST_KMH, np.nan, speeds), self.wheel_diameter
+        )

@@ -7,7 +7,13 @@ from .bogie.evaluation import CrossValidation as CrossValidation
 from .bogie.evaluation import cross_validate_groups as cross_validate_groups
 from .bogie.features import BogieFeatures as BogieFeatures
 from .bogie.features import Measurements as Measurements
+from .bogie.findings import Finding as Finding
+from .bogie.findings import Screening as Screening
+from .bogie.monitor import BogieMonitor as BogieMonitor
+from .bogie.screening import screen as screen
 from .bogie.stream import BogieStream as BogieStream
+from .bogie.trend import Trend as Trend
+from .bogie.trend import find_trend as find_trend
 from .bogie.verdict import Stretch as Stretch
 from .bogie.verdict import Verdict as Verdict
 from .bogie.windows import Windows as Windows

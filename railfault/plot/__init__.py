@@ -1,5 +1,6 @@
 """Matplotlib views of the library's results. Each takes axes to draw on, and returns them."""
 
+from railfault.plot._findings import finding, trend
 from railfault.plot._models import catenary, confusion_matrix, convergence, statuses
 from railfault.plot._signals import (
     envelope_spectrum,
@@ -15,10 +16,12 @@ __all__ = [
     "confusion_matrix",
     "convergence",
     "envelope_spectrum",
+    "finding",
     "kurtogram",
     "modes",
     "order_spectrum",
     "protrugram",
     "signal",
     "statuses",
+    "trend",
 ]

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import metrics
 
+from railfault._runs import runs
 from railfault.pipelines.bogie.diagnosis import Diagnosis
 from railfault.pipelines.catenary.defects import NOT_MEASURED, POSITION_JUMP, Defect
 from railfault.pipelines.catenary.limits import CatenaryLimits
 from railfault.pipelines.catenary.quantities import QUANTITIES, given_curves
-from railfault.pipelines.catenary.track import Track, runs
+from railfault.pipelines.catenary.track import Track
 from railfault.plot._drawing import axes_or_new, draw, legend_above, literal, shortened
 
 STATUS_COLORS = {

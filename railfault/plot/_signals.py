@@ -8,18 +8,20 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._typing import Array
-from railfault.plot._drawing import axes_or_new, draw, literal, require_single
+from railfault.plot._drawing import axes_or_new, draw, legend_above, literal, require_single
 from railfault.signal import EnvelopeSpectrum, Kurtogram, OrderSpectrum, Protrugram, VMDResult
 
 _HARMONICS = 3
 
 
-def signal(x: ArrayLike, fs: float, *, unit: str = "signal unit", ax: Any = None) -> Any:
-    """One signal against time."""
+def signal(
+    x: ArrayLike, fs: float, *, unit: str = "signal unit", start: float = 0.0, ax: Any = None
+) -> Any:
+    """One signal against time, which begins at `start` seconds."""
     samples = check.one_signal(x)
     fs = check.positive(fs, "fs")
     ax = axes_or_new(ax)
-    draw(ax, np.arange(len(samples)) / fs, samples)
+    draw(ax, start + np.arange(len(samples)) / fs, samples)
     ax.set(xlabel="Time (s)", ylabel=f"Amplitude ({literal(unit)})")
     return ax
 
@@ -51,7 +53,7 @@ def protrugram(result: Protrugram, *, ax: Any = None) -> Any:
     if result.best_band:
         label = "best band, {:.0f} to {:.0f} Hz".format(*result.best_band)
         ax.axvspan(*result.best_band, color="C1", alpha=0.25, label=label)
-        ax.legend()
+        legend_above(ax)
     ax.set(xlabel="Centre frequency (Hz)", ylabel="Envelope spectrum kurtosis")
     return ax
 
@@ -114,10 +116,6 @@ def _lines(
         for i, line in enumerate(faults.values())
     ]  # fmt: skip
     if faults:
-        ax.legend(
-            marks,
-            [f"{literal(name)}, {line:.4g}" for name, line in faults.items()],
-            loc="upper right",
-        )
+        legend_above(ax, marks, [f" {literal(name)}, {line:.4g}" for name, line in faults.items()])
     ax.set(xlim=(0, min(top, x[-1])), ylim=(0, None))
     return ax

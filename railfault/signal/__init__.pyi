@@ -1,12 +1,17 @@
+from .angle import synchronous_average as synchronous_average
+from .bearings import Bearing as Bearing
 from .bearings import bearing_frequencies as bearing_frequencies
 from .decomposition import VMDResult as VMDResult
 from .decomposition import mvmd as mvmd
 from .decomposition import vmd as vmd
+from .estimation import estimate_rpm as estimate_rpm
 from .fault_lines import FaultLine as FaultLine
 from .fault_lines import FaultSearch as FaultSearch
 from .fault_lines import find_fault_lines as find_fault_lines
 from .filter_bank import Kurtogram as Kurtogram
 from .filter_bank import kurtogram as kurtogram
+from .indicators import ConditionIndicators as ConditionIndicators
+from .indicators import condition_indicators as condition_indicators
 from .selection import ModeSelection as ModeSelection
 from .selection import mode_correlations as mode_correlations
 from .selection import select_n_modes as select_n_modes

@@ -1,8 +1,48 @@
 """The frequencies at which a bearing's faults strike."""
 
 import math
+from dataclasses import dataclass
 
 from railfault import _validation as check
+from railfault._state import Stored
+
+
+@dataclass(frozen=True)
+class Bearing(Stored):
+    """A rolling bearing with a turning inner ring and a fixed outer one.
+
+    The diameters share any unit, and the angle is in degrees. `n_balls` counts the rolling
+    elements of one row.
+
+    Examples
+    --------
+    >>> round(Bearing(8, 2, 12, 15).orders["outer"], 3)
+    3.356
+    """
+
+    n_balls: int
+    ball_diameter: float
+    pitch_diameter: float
+    contact_angle: float = 0.0
+
+    def __post_init__(self) -> None:
+        check.integer(self.n_balls, "n_balls", 2, 1000)
+        check.number(self.contact_angle, "contact_angle", 0, 90)
+        ball = check.positive(self.ball_diameter, "ball_diameter")
+        if ball >= check.positive(self.pitch_diameter, "pitch_diameter"):
+            raise ValueError("ball_diameter must be less than pitch_diameter; are they swapped?")
+
+    @property
+    def orders(self) -> dict[str, float]:
+        """Strikes per revolution. "ball" is twice its spin, since its defect strikes both races."""
+        size = self.ball_diameter / self.pitch_diameter
+        ratio = size * math.cos(math.radians(self.contact_angle))
+        return {
+            "outer": self.n_balls / 2 * (1 - ratio),
+            "inner": self.n_balls / 2 * (1 + ratio),
+            "ball": (1 - ratio**2) / size,
+            "cage": (1 - ratio) / 2,
+        }
 
 
 def bearing_frequencies(
@@ -13,25 +53,11 @@ def bearing_frequencies(
     rpm: float,
     contact_angle: float = 0.0,
 ) -> dict[str, float]:
-    """Fault frequencies in Hz, for a turning inner ring and a fixed outer one.
-
-    The diameters share any unit, and the angle is in degrees. ``"ball"`` is twice the
-    ball's spin frequency, since its defect strikes both races. ``rpm=60`` gives orders.
+    """The fault frequencies of a `Bearing`, in Hz. ``rpm=60`` gives orders.
 
     >>> round(bearing_frequencies(8, 2, 12, rpm=1500, contact_angle=15)["outer"], 2)
     83.9
     """
-    n_balls = check.integer(n_balls, "n_balls", 2, 1000)
-    size = check.positive(ball_diameter, "ball_diameter") / check.positive(
-        pitch_diameter, "pitch_diameter"
-    )
-    if size >= 1:
-        raise ValueError("ball_diameter must be less than pitch_diameter; are they swapped?")
+    orders = Bearing(n_balls, ball_diameter, pitch_diameter, contact_angle).orders
     shaft = check.positive(rpm, "rpm") / 60
-    ratio = size * math.cos(math.radians(check.number(contact_angle, "contact_angle", 0, 90)))
-    return {
-        "outer": shaft * n_balls / 2 * (1 - ratio),
-        "inner": shaft * n_balls / 2 * (1 + ratio),
-        "ball": shaft / size * (1 - ratio**2),
-        "cage": shaft / 2 * (1 - ratio),
-    }
+    return {name: shaft * order for name, order in orders.items()}

@@ -14,7 +14,16 @@ def unit_rows(x: Array) -> tuple[Array, Array]:
     return unit, scale[:, None]
 
 
-def remove_drift(rows: Array, degree: int) -> None:
+def steady_level(x: Array, drift_degree: int) -> tuple[Array, Array]:
+    """Rows (count, n) without drift and of unit variance, and the RMS taken out, in dB."""
+    unit, scale = unit_rows(x)
+    if drift_degree:
+        _remove_drift(unit, drift_degree)
+    spread = np.maximum(unit.std(axis=1, keepdims=True), np.finfo(unit.dtype).eps)
+    return unit / spread, 20 * (np.log10(spread) + np.log10(scale))[:, 0]
+
+
+def _remove_drift(rows: Array, degree: int) -> None:
     """Subtract from each of rows (count, n), in place, its best polynomial of `degree`."""
     basis = _polynomials(rows.shape[1], degree, rows.dtype)
     # einsum, since BLAS would start threads of its own beside ours.
@@ -34,6 +43,11 @@ def rounding_share(dtype: np.dtype) -> float:
     A computed float64 tone is far less pure than eps, since its phase is rounded too.
     """
     return max(4 * float(np.finfo(dtype).eps), 1e-11) ** 2
+
+
+def hann(n: int, dtype: np.dtype) -> Array:
+    """The periodic Hann window, scaled to a mean of 1. SciPy's takes twice as long."""
+    return 1 - np.cos(np.arange(n, dtype=dtype) * (2 * np.pi / n))
 
 
 def power_of(spectrum: Array) -> Array:

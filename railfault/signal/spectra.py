@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._typing import Array, Band
+from railfault.signal.angle import resample_by_angle
 from railfault.signal.demodulation import demodulate
-from railfault.signal.levels import unit_rows
+from railfault.signal.levels import hann, unit_rows
 from railfault.signal.speed import Rpm, is_turning, per_sample
 
 _MIN_SAMPLES = 16
-_OVERSAMPLING = 4
 _MAX_STRETCH = 8
 
 
@@ -103,22 +103,6 @@ def order_spectrum(
     return OrderSpectrum(orders, _amplitudes(unit, scale, signals)[..., :n_lines])
 
 
-def resample_by_angle(rows: Array, speed: Array, n_out: int) -> Array:
-    """Sample rows (count, n) at `n_out` equal steps of the angle turned at `speed` (n,)."""
-    n = rows.shape[-1]
-    steps = (speed + np.append(speed[1:], speed[-1])) / 2
-    angle = np.concatenate([[0], np.cumsum(steps)])
-    times = np.interp(np.arange(n_out) * (angle[-1] / n_out), angle, np.arange(n + 1.0))
-    # Band-limited oversampling first, since a cubic alone dulls the upper octave.
-    fine = scipy.fft.idct(scipy.fft.dct(rows, norm="forward"), n=n * _OVERSAMPLING, norm="forward")
-    position = (times + 0.5) * _OVERSAMPLING - 0.5
-    index = np.minimum(position.astype(np.intp), fine.shape[-1] - 3)
-    t = np.minimum(position - index, 2).astype(rows.dtype)
-    before, at, after, beyond = (fine[:, index + shift] for shift in (-1, 0, 1, 2))
-    outer = (beyond * (t + 1) - before * (t - 2)) * (t * (t - 1) / 6)
-    return outer + (at * (t - 1) - after * t) * ((t + 1) * (t - 2) / 2)
-
-
 def _band_spectrum(rows: Array, fs: float, band: Band | None) -> Array:
     spectrum = scipy.fft.rfft(rows)
     if band is None:
@@ -141,14 +125,9 @@ def _envelope(rows: Array, fs: float, band: Band | None) -> Array:
     return np.abs(demodulate(spectrum, 0, spectrum.shape[1], n))
 
 
-def _hann(n: int, dtype: np.dtype) -> Array:
-    """The periodic Hann window, scaled to a mean of 1. SciPy's takes twice as long."""
-    return 1 - np.cos(np.arange(n, dtype=dtype) * (2 * np.pi / n))
-
-
 def _amplitudes(rows: Array, scale: Array, like: Array) -> Array:
     n = rows.shape[-1]
-    window = _hann(n, rows.dtype)
+    window = hann(n, rows.dtype)
     windowed = rows * window
     windowed -= windowed.mean(axis=1, keepdims=True) * window
     amplitudes = np.abs(scipy.fft.rfft(windowed, norm="forward"))

@@ -1,6 +1,7 @@
 """Shaft speed: the shapes that it may have, and the ways to get it."""
 
 import math
+from copy import copy
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -88,10 +89,22 @@ class SpeedLog:
         inside = (self._edges.searchsorted(times) % 2 == 1) | np.isin(times, self._edges)
         return np.where(inside, rpm, np.nan)
 
-    def share_known(self, duration: float) -> float:
-        """Of the first `duration` seconds."""
+    def since(self, start: float) -> Self:
+        """The same log, for a recording that starts `start` seconds later."""
+        later = copy(self)
+        later.time = self.time - start
+        later._edges = self._edges - start
+        return later
+
+    def require_cover(self, duration: float) -> None:
+        """Refuse a log that misses most of a recording, since its clock or rate must be wrong."""
         starts, ends = self._edges.clip(0, duration).reshape(-1, 2).T
-        return float((ends - starts).sum() / duration)
+        share = (ends - starts).sum() / duration
+        if share < _LEAST_COVER:
+            raise ValueError(
+                f"the speed is known for only {share:.0%} of the recording's {duration:.4g} s: it "
+                f"runs from {self.time[0]:.6g} to {self.time[-1]:.6g} s; check its rate and clock"
+            )
 
 
 Rpm: TypeAlias = ArrayLike | SpeedLog
@@ -107,12 +120,8 @@ class SpeedTrace:
         self._n = n
         self._fs = fs
         self._rpm = rpm if isinstance(rpm, SpeedLog) else per_sample(rpm, n)
-        if isinstance(rpm, SpeedLog) and rpm.share_known(n / fs) < _LEAST_COVER:
-            raise ValueError(
-                f"the speed is known for only {rpm.share_known(n / fs):.0%} of the recording's "
-                f"{n / fs:.4g} s: it runs from {rpm.time[0]:.6g} to {rpm.time[-1]:.6g} s; check "
-                "its rate and its clock"
-            )
+        if isinstance(rpm, SpeedLog):
+            rpm.require_cover(n / fs)
 
     def __getitem__(self, samples: slice) -> Array:
         if isinstance(self._rpm, SpeedLog):

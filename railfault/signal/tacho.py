@@ -10,6 +10,7 @@ from railfault._core import kernels
 from railfault._typing import Array
 
 _PROBED_SAMPLES = 2**18
+_PROBED_EDGES = 4096
 _MEDIAN_BEND = 0.6745 * math.sqrt(6)  # the median second difference of unit noise, in size
 # A swing must be clear of the noise, and of the hum that a pick-up gives at rest. Pulses that
 # are few samples apart pass for noise, so no more than a share of the range is ever asked.
@@ -23,6 +24,11 @@ _HEIGHT_RANK = 6
 _SHARE_OF_HEIGHT = 0.4
 _LEVELS_AROUND = 5
 _WIDEST_SPIKE = 3
+_STEEPER = 3.0
+_MAINS = np.array([50.0, 60.0])  # Hz
+_MAINS_TOLERANCE = 0.01
+_FAINT_HUM = 0.2  # of the range
+_MOSTLY = 0.85
 _SPIKE_SHARE = 0.15  # of the usual width
 # The usual gap is the seventh shortest of the eleven around it, which holds when every pulse
 # has an echo, or when four are lost. The speed is steady where the third shortest is close.
@@ -30,11 +36,12 @@ _GAPS_AROUND = 11
 _USUAL_RANK = 6
 _SHORT_RANK = 2
 _STEADY = 1.2
-_TOO_SHORT = 0.75
+_TOO_SHORT = 0.6
 _ECHO_BIAS = 0.3  # an echo follows its pulse, so in doubt the later edge goes
 _MAX_PASSES = 8
 _MOST_LOST = 5
 _LONGEST_DROPOUT = 0.25  # s
+_LONGEST_BURST = 1.0  # s
 _LEAP = 2.5  # from one gap to the next; more is a stop
 _FEWEST_GAPS = 3  # in a run
 _MOST_IRREGULAR = 0.12  # the median change from one gap to the next
@@ -45,7 +52,7 @@ _SMOOTHING = 256  # samples, so that edges on the sampling grid do not jitter th
 
 def pulse_rates(signal: Array, fs: float) -> tuple[Array, Array]:
     """Times that span the signal, and pulses per sample at each, to be joined by lines."""
-    found = _rising_edges(signal)
+    found = _pulse_edges(signal, fs)
     if len(found) < 2:
         raise ValueError(f"tacho has {len(found)} rising edges, and a speed needs at least 2")
     edges = _without_extras(found)
@@ -54,7 +61,7 @@ def pulse_rates(signal: Array, fs: float) -> tuple[Array, Array]:
     periods = gaps / counts
     # One sample of each change may be the sampling grid's, where edges are steep.
     changes = (np.abs(np.diff(periods)) - _grid_error(edges)) / periods[1:]
-    runs = _runs(periods)
+    runs = _without_chatter(_runs(periods), edges, periods, fs)
     is_irregular = len(changes) > 0 and np.median(changes) > _MOST_IRREGULAR
     fewest_kept = max((1 - _MOST_DROPPED) * len(found), min(len(found), _FEWEST_GAPS + 1))
     if is_irregular or not runs or len(edges) < fewest_kept:
@@ -64,7 +71,7 @@ def pulse_rates(signal: Array, fs: float) -> tuple[Array, Array]:
     return _spanning(times, rates, len(signal))
 
 
-def _rising_edges(signal: Array) -> Array:
+def _pulse_edges(signal: Array, fs: float) -> Array:
     low, high = _range(signal)
     if not high > low:
         return np.empty(0)
@@ -86,8 +93,44 @@ def _rising_edges(signal: Array) -> Array:
     middle = median_filter((before + after) / 2, _LEVELS_AROUND, mode="nearest")
     inset = np.minimum(np.abs(after - before), heights[kept[1:]]) / 4
     level = middle.clip(np.minimum(before, after) + inset, np.maximum(before, after) - inset)
-    edges = _crossings(signal, turns[kept[:-1]], turns[kept[1:]], level)
-    return edges[(after > before) & ~_bounds_a_spike(edges)]
+    starts, ends = turns[kept[:-1]], turns[kept[1:]]
+    edges = _crossings(signal, starts, ends, level)
+    # A pick-up that gives a wave for each mark has one steep edge, and one that is its rest level.
+    rises = after > before
+    if rises.any() and not rises.all():
+        some = np.s_[:_PROBED_EDGES]
+        early, late = (
+            _crossings(signal, starts[some], ends[some], (before + share * (after - before))[some])
+            for share in (0.25, 0.75)
+        )
+        lasts = np.abs(late - early) + 1
+        rises ^= np.median(lasts[rises[some]]) > _STEEPER * np.median(lasts[~rises[some]])
+    chosen = rises & ~_bounds_a_spike(edges)
+    edges = edges[chosen]
+    if len(edges) < 2:
+        return edges
+    is_faint = heights[kept[1:]][chosen] < _FAINT_HUM * (high - low)
+    gaps = np.diff(edges)
+    at_mains = _is_mains(
+        fs / median_filter(np.append(gaps, gaps[-1]), _GAPS_AROUND, mode="nearest")
+    )
+    if at_mains.mean() > _MOSTLY and _is_sine(signal, edges):
+        raise ValueError("tacho has only mains hum; is it the right channel, and connected?")
+    return edges[~(is_faint & at_mains)]
+
+
+def _is_mains(hertz: Array) -> Array:
+    return (np.abs(hertz[:, None] / _MAINS - 1) < _MAINS_TOLERANCE).any(axis=1)
+
+
+def _is_sine(signal: Array, edges: Array) -> bool:
+    """Whether nearly all the power of some cycles in the middle is at their own rate."""
+    cycles = edges[len(edges) // 2 :][: _GAPS_AROUND + 1]
+    if len(cycles) < 2:
+        return False
+    samples = signal[int(cycles[0]) : int(cycles[-1])].astype(float)
+    power = np.abs(np.fft.rfft(samples / np.abs(samples).max())[1:]) ** 2
+    return bool(power.max() > _MOSTLY * power.sum())
 
 
 def _bounds_a_spike(edges: Array) -> Array:
@@ -178,6 +221,18 @@ def _runs(periods: Array) -> list[slice]:
     bounds = [0, *leaps.tolist(), len(periods)]
     fewest = min(_FEWEST_GAPS, len(periods))
     return [slice(a, b + 1) for a, b in pairwise(bounds) if b - a >= fewest]
+
+
+def _without_chatter(runs: list[slice], edges: Array, periods: Array, fs: float) -> list[slice]:
+    """A tooth at rest by the pick-up gives brief bursts, far faster than the wheel ever turns."""
+    if len(runs) < 2:
+        return runs
+    durations = np.array([np.ptp(edges[run]) for run in runs])
+    shortest = np.array([np.quantile(periods[run.start : run.stop - 1], 0.1) for run in runs])
+    is_lasting = durations >= min(_LONGEST_BURST * fs, durations.max())
+    is_real = is_lasting | (shortest >= shortest[is_lasting].min() / _STEADY)
+    is_real &= is_lasting | (durations > _LONGEST_DROPOUT * fs)
+    return [run for run, real in zip(runs, is_real, strict=True) if real]
 
 
 def _rates(edges: Array, turned: Array) -> Array:

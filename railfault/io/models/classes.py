@@ -10,12 +10,13 @@ from railfault import elm
 from railfault._state import Stored, restore, state_of
 from railfault.io.files import ReadError
 from railfault.io.models.archive import Record, map_records
-from railfault.pipelines import BogieClassifier, BogieFeatures, CatenaryClassifier
+from railfault.pipelines import BogieClassifier, BogieFeatures, BogieMonitor, CatenaryClassifier
 from railfault.pipelines.bogie.baseline import Baseline, Margins
 from railfault.pipelines.bogie.false_alarms import HealthyScores
 from railfault.pipelines.bogie.fingerprints import Fingerprints
-from railfault.pipelines.bogie.levels import LevelRange, SpeedLaw
+from railfault.pipelines.bogie.levels import BandLevels, LevelRange, SpeedLaw
 from railfault.pipelines.catenary import detectors, views
+from railfault.signal import Bearing
 
 # The names belong to the format: a class may be renamed or moved, but its name here stays.
 CLASSES: dict[str, type] = {
@@ -30,6 +31,9 @@ CLASSES: dict[str, type] = {
     "Pipeline": Pipeline,
     "BogieFeatures": BogieFeatures,
     "BogieClassifier": BogieClassifier,
+    "BogieMonitor": BogieMonitor,
+    "bearing": Bearing,
+    "bogie.band-levels": BandLevels,
     "bogie.baseline": Baseline,
     "bogie.margins": Margins,
     "bogie.fingerprints": Fingerprints,

@@ -1,4 +1,4 @@
-"""An analyst's first look at one signal: its modes, its best band and that band's envelope."""
+"""An analyst's first look at one signal: its faults, its best band, and its modes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,57 +8,112 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault import signal
+from railfault._parallel import blocks
 from railfault._typing import Array, Band
+from railfault.pipelines.bogie.findings import Screening
+from railfault.pipelines.bogie.screening import screen
 from railfault.signal.levels import unit_rows
 from railfault.signal.spectral_kurtosis import MIN_BINS
+from railfault.signal.speed import Rpm, SpeedTrace, is_turning
 
 _BANDS_IN_SAMPLE_RATE = 32
+_LONGEST_STRETCH = 2**19  # samples
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """What `analyze` found.
+    """What `analyze` found. Faults are sought in the whole signal, and the rest is of `stretch`.
 
     Attributes
     ----------
-    modes, energy_shares : the decomposition, and each mode's share of the signal's variance
-    protrugram, search : the two ways to choose a band; `search` is None without `faults`
-    best_band : (low, high) in Hz: that of the fault found, or else the protrugram's
+    screening, search : of `screen` and `find_fault_lines`; None if there was nothing to seek
+    stretch : the samples shown: all, or in a long signal those of its worst finding or its loudest
+    rpm : the mean speed there, or None
+    best_band : (low, high) in Hz: that of the fault found, or else the `protrugram`'s
     envelope : that band's envelope spectrum
+    orders : the order spectrum, or None without a speed
+    modes, energy_shares : the decomposition, and each mode's share of the variance
     """
 
-    modes: signal.VMDResult
-    energy_shares: Array
-    protrugram: signal.Protrugram
+    screening: Screening | None
     search: signal.FaultSearch | None
+    stretch: slice
+    rpm: float | None
     best_band: Band
     envelope: signal.EnvelopeSpectrum
+    orders: signal.OrderSpectrum | None
+    protrugram: signal.Protrugram
+    modes: signal.VMDResult
+    energy_shares: Array
 
 
 def analyze(
     x: ArrayLike,
     fs: float,
+    rpm: Rpm | None = None,
     *,
+    bearing: signal.Bearing | None = None,
+    wheel_diameter: float | None = None,
     faults: Mapping[str, float] | None = None,
     n_modes: int = 5,
     bandwidth: float | None = None,
 ) -> Analysis:
-    """Decompose one signal, and choose the band that shows its impacts.
+    """Seek faults in one signal, choose the band that shows its impacts, and decompose it.
 
-    `faults` maps names to Hz. The protrugram's `bandwidth` is fs/32 by default.
+    `bearing` and `wheel_diameter` go to `screen`, and `faults`, names to Hz, to
+    `find_fault_lines`. The protrugram's `bandwidth` is fs/32 by default.
     """
-    samples = check.one_signal(x)
+    whole = check.one_long_signal(x)
     fs = check.positive(fs, "fs")
-    if not np.ptp(samples):
+    if whole.min() == whole.max():
         raise ValueError("the signal is constant; is the sensor dead?")
-    samples = samples - samples.mean(dtype=float)
+    screening = None
+    if bearing is not None or wheel_diameter is not None:
+        if rpm is None:
+            raise ValueError("a bearing's or a wheel's faults need the speed; give it")
+        screening = screen(whole, fs, rpm, bearing=bearing, wheel_diameter=wheel_diameter)
+    findings = screening.findings if screening else []
+    stretch = _telling_stretch(whole, round(findings[0].start * fs) if findings else None)
+    speed = None if rpm is None else SpeedTrace(rpm, len(whole), fs)[stretch]
+    if speed is not None and not is_turning(speed):
+        speed = None
+    mean_rpm = None if speed is None else float(speed.mean())
+    search = signal.find_fault_lines(whole, fs, faults, rpm=mean_rpm) if faults else None
+
+    samples = whole[stretch] - whole[stretch].mean(dtype=float)
     if bandwidth is None:
         bandwidth = max(fs / _BANDS_IN_SAMPLE_RATE, MIN_BINS * fs / len(samples))
+    protrugram = signal.protrugram(samples, fs, bandwidth)
+    bands = [
+        *(one.band for one in findings),
+        search.best_band if search else None,
+        protrugram.best_band,
+    ]
+    band: Band = next(filter(None, bands), (0, fs / 2))
     modes = signal.vmd(samples, n_modes, fs=fs, init="peaks")
     unit, scale = unit_rows(samples)
-    shares = np.var(modes.modes / scale, axis=1) / unit.var()
-    protrugram = signal.protrugram(samples, fs, bandwidth)
-    search = signal.find_fault_lines(samples, fs, faults) if faults else None
-    band: Band = (search and search.best_band) or protrugram.best_band or (0, fs / 2)
-    envelope = signal.envelope_spectrum(samples, fs, band=band)
-    return Analysis(modes, shares, protrugram, search, band, envelope)
+    return Analysis(
+        screening=screening,
+        search=search,
+        stretch=stretch,
+        rpm=mean_rpm,
+        best_band=band,
+        envelope=signal.envelope_spectrum(samples, fs, band=band),
+        orders=None if speed is None else signal.order_spectrum(samples, fs, speed.squeeze()),
+        protrugram=protrugram,
+        modes=modes,
+        energy_shares=np.var(modes.modes / scale, axis=1) / unit.var(),
+    )
+
+
+def _telling_stretch(x: Array, start: int | None) -> slice:
+    if start is None:
+        loudest = max(blocks(len(x), _LONGEST_STRETCH), key=lambda part: _spread(x[part]))
+        start = loudest.start
+    start = max(min(start, len(x) - _LONGEST_STRETCH), 0)
+    return slice(start, min(start + _LONGEST_STRETCH, len(x)))
+
+
+def _spread(x: Array) -> float:
+    unit, scale = unit_rows(check.as_float(x))
+    return float(unit.std() * scale.item())

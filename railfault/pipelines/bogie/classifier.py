@@ -200,11 +200,16 @@ class BogieClassifier(ClassifierMixin, BogieModel):
             scores.append(_log_odds(_probabilities(fitted, healthy), normal))
         return HealthyScores.of(np.vstack(scores))
 
+    def _normal_baseline(self) -> Baseline:
+        baseline = self.class_baselines_[self._normal_index(self.classes_.tolist())]
+        if baseline is None:
+            raise ValueError(f"diagnose needs at least {MIN_WINDOWS} normal windows in training")
+        return baseline
+
     def _judge(self, measured: Measurements) -> Diagnosis:
         normal = self._normal_index(self.classes_.tolist())
-        baseline = self.class_baselines_[normal]
-        if baseline is None or self.training_baseline_ is None:
-            raise ValueError(f"diagnose needs at least {MIN_WINDOWS} normal windows in training")
+        baseline = self._normal_baseline()
+        training = self.training_baseline_ or baseline
         probabilities = _probabilities(self.classifier_, measured.table)
         seems_normal = probabilities[:, normal] > 0.5
         faults = np.delete(np.arange(len(self.classes_)), normal)
@@ -219,8 +224,8 @@ class BogieClassifier(ClassifierMixin, BogieModel):
             channel=np.where(seems_normal, NO_CHANNEL, baseline.oddest_channel(measured)),
         )
         mark_unfamiliar(found, measured, baseline, self.margins_, HEALTHY)
-        mark_unfamiliar(found, measured, self.training_baseline_, self.margins_, FAULT)
-        set_idling_aside(found, measured, baseline, self.training_baseline_)
+        mark_unfamiliar(found, measured, training, self.margins_, FAULT)
+        set_idling_aside(found, measured, baseline, training)
         return found
 
     def _false_alarms(self, probabilities: Array, best: Array, normal: int) -> Array:

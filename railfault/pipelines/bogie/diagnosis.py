@@ -58,7 +58,7 @@ class Diagnosis:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if np.isscalar(value):
+            if isinstance(value, (int, float)):
                 object.__setattr__(self, name, np.full(len(self), value))
 
     @classmethod

@@ -6,7 +6,7 @@ one, add it under a new name. None depends on the sensor's gain, offset or polar
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,16 +14,17 @@ import scipy.fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from railfault._typing import Array
+from railfault.signal.angle import resample_by_angle
 from railfault.signal.decomposition import vmd
 from railfault.signal.demodulation import demodulate
-from railfault.signal.levels import power_of, remove_drift, unit_rows
-from railfault.signal.spectra import resample_by_angle
+from railfault.signal.levels import power_of, steady_level
 from railfault.signal.spectral_kurtosis import spectral_kurtosis_entropy
 
 MIN_WINDOW = 256
 _FAINT = 1e-9  # 90 dB below the window's power, and well above float32's rounding
 # Bands to demodulate, in eighths of the Nyquist frequency: the resonance is not known.
 _ENVELOPE_BANDS = [(0, 1), (1, 2), (2, 4), (4, 6), (6, 8), (0, 4), (0, 8)]
+_IMPACT_BANDS = [(4, 8)]
 # Orders from a bearing's cage to a large one's inner race, in steps of 0.5%.
 _FAULT_ORDERS = np.exp(np.arange(np.log(0.35), np.log(16), 0.005))
 _RPM_TOLERANCE = 12  # such steps
@@ -33,6 +34,7 @@ _LEAST_EVIDENCE_SPREAD = 1e-3
 _WHEEL_ORDERS = np.arange(1, 13)[:, None] * np.linspace(0.97, 1.03, 7)
 _GEOMETRIC_BANDS = 8  # below an eighth of the Nyquist frequency
 _EVEN_BANDS = 14  # above it
+_LEVEL_BANDS = 12
 _RESONANCE_BANDS = 64
 _RESONANCE_NEIGHBOURS = 13  # such bands, centred on each
 _MODE_ITERATIONS = 50
@@ -63,12 +65,7 @@ class WindowBatch:
     """Rows (count, n) of unit variance, with the transforms that several groups need."""
 
     def __init__(self, rows: Array, rpm: Array | None, layout: Layout) -> None:
-        unit, scale = unit_rows(rows)
-        if layout.drift_degree:
-            remove_drift(unit, layout.drift_degree)
-        spread = np.maximum(unit.std(axis=1, keepdims=True), np.finfo(unit.dtype).eps)
-        self.level = 20 * (np.log10(spread) + np.log10(scale))[:, 0]  # dB of the RMS
-        self.exact = unit / spread
+        self.exact, self.level = steady_level(rows, layout.drift_degree)
         self.x = self.exact.astype(np.float32, copy=False)
         self.spectrum = scipy.fft.rfft(self.x, norm="ortho")
         self.layout = layout
@@ -86,7 +83,7 @@ class WindowBatch:
 
     @property
     def envelopes(self) -> list[tuple[Array, Array]]:
-        self._envelopes = self._envelopes or _whitened_envelopes(self.spectrum)
+        self._envelopes = self._envelopes or _whitened_envelopes(self.spectrum, _ENVELOPE_BANDS)
         return self._envelopes
 
     @property
@@ -132,11 +129,18 @@ def bands(windows: WindowBatch) -> Array:
     return np.hstack([level, flatness])
 
 
+def band_powers(windows: WindowBatch) -> Array:
+    """Equal bands, in dB over the window's level. Wide ones, so that they scatter little."""
+    power = power_of(windows.spectrum) + _FAINT
+    edges = _even_edges(windows.layout.window, _LEVEL_BANDS)
+    return 10 * np.log10(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges))
+
+
 def resonances(windows: WindowBatch) -> Array:
     """How far each narrow band stands above its neighbours. A defect's size and the speed tilt
     the spectrum, but the resonances that it rings stay where they are."""
     power = power_of(windows.spectrum) + _FAINT
-    edges = _resonance_edges(windows.layout.window)
+    edges = _even_edges(windows.layout.window, _RESONANCE_BANDS)
     level = np.log(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges))
     return level - uniform_filter1d(level, _RESONANCE_NEIGHBOURS, mode="nearest")
 
@@ -154,8 +158,17 @@ def modes(windows: WindowBatch) -> Array:
 
 def envelopes(windows: WindowBatch) -> Array:
     """For each band: how much its envelope varies, and how periodically, at any speed."""
+    return _envelope_columns(windows.envelopes)
+
+
+def impacts(windows: WindowBatch) -> Array:
+    """The same for the upper half of the spectrum alone, where a young defect rings."""
+    return _envelope_columns(_whitened_envelopes(windows.spectrum, _IMPACT_BANDS))
+
+
+def _envelope_columns(envelopes: list[tuple[Array, Array]]) -> Array:
     columns = []
-    for depth, lines in windows.envelopes:
+    for depth, lines in envelopes:
         clear = lines[:, _ENVELOPE_SKIRT:]
         columns += [depth, clear.max(axis=1), (clear**2).mean(axis=1)]
     return np.log(np.column_stack(columns) + _FAINT)
@@ -188,7 +201,8 @@ def _order_evidence(windows: WindowBatch) -> Array:
 def orders(windows: WindowBatch) -> Array:
     """Lines at whole orders of the plain spectrum: runout and polygon wear have flat envelopes."""
     x = windows.at_steady_speed.x
-    lines = _lines(x, x.shape[1] // 2, _ORDER_FLOOR_WIDTH)
+    needed = 2 * _WHEEL_ORDERS.max() * windows.revolutions.max() + _ORDER_FLOOR_WIDTH
+    lines = _lines(x, int(min(x.shape[1] // 2, needed)), _ORDER_FLOOR_WIDTH)
     return _at_orders(lines, _WHEEL_ORDERS, windows.revolutions).max(axis=2)
 
 
@@ -201,17 +215,17 @@ def _band_names(layout: Layout) -> list[str]:
     return [f"{_hertz(*span)}_{measure}" for measure in ("power", "flatness") for span in spans]
 
 
-def _envelope_names(layout: Layout) -> list[str]:
+def _envelope_names(bands: list[tuple[int, int]], layout: Layout) -> list[str]:
     return [
         f"{_hertz(*span)}_envelope_{measure}"
-        for span in np.multiply(_ENVELOPE_BANDS, layout.fs / 16)
+        for span in np.multiply(bands, layout.fs / 16)
         for measure in ("depth", "top_line", "periodicity")
     ]
 
 
-def _resonance_names(layout: Layout) -> list[str]:
-    edges = _resonance_edges(layout.window) * layout.fs / layout.window
-    return [f"{_hertz(*span)}_prominence" for span in pairwise(edges)]
+def _even_names(count: int, measure: str, layout: Layout) -> list[str]:
+    edges = _even_edges(layout.window, count) * layout.fs / layout.window
+    return [f"{_hertz(*span)}_{measure}" for span in pairwise(edges)]
 
 
 def _order_names(measure: str) -> list[str]:
@@ -239,8 +253,10 @@ GROUPS = {
     ),
     "bands": Group(bands, _band_names),
     "modes": Group(modes, lambda layout: _mode_names(layout, "center", "energy", "kurtosis")),
-    "envelopes": Group(envelopes, _envelope_names),
-    "resonances": Group(resonances, _resonance_names),
+    "envelopes": Group(envelopes, partial(_envelope_names, _ENVELOPE_BANDS)),
+    "impacts": Group(impacts, partial(_envelope_names, _IMPACT_BANDS)),
+    "resonances": Group(resonances, partial(_even_names, _RESONANCE_BANDS, "prominence")),
+    "band_powers": Group(band_powers, partial(_even_names, _LEVEL_BANDS, "share_db")),
     "envelope_orders": Group(envelope_orders, lambda _: _order_names("impacts"), needs_rpm=True),
     "order_profile": Group(order_profile, lambda _: _order_names("lead"), needs_rpm=True),
     "orders": Group(
@@ -252,10 +268,11 @@ GROUPS = {
 
 
 @lru_cache(maxsize=256)
-def group_size(name: str, layout: Layout) -> int:
-    return len(GROUPS[name].names(layout))
+def group_sizes(groups: tuple[str, ...], layout: Layout) -> tuple[int, ...]:
+    return tuple(len(GROUPS[name].names(layout)) for name in groups)
 
 
+@lru_cache(maxsize=16)
 def _band_edges(window: int) -> Array:
     """In bins."""
     top = window // 2 + 1
@@ -265,8 +282,8 @@ def _band_edges(window: int) -> Array:
     return np.unique(np.concatenate([[1], low + 1e-6, high + 1e-6]).astype(int))
 
 
-def _resonance_edges(window: int) -> Array:
-    return np.linspace(1, window // 2 + 1, _RESONANCE_BANDS + 1).astype(int)
+def _even_edges(window: int, count: int) -> Array:
+    return np.linspace(1, window // 2 + 1, count + 1).astype(int)
 
 
 def _kurtosis(x: Array) -> Array:
@@ -278,7 +295,7 @@ def _kurtosis(x: Array) -> Array:
     )
 
 
-def _whitened_envelopes(spectrum: Array) -> list[tuple[Array, Array]]:
+def _whitened_envelopes(spectrum: Array, bands: list[tuple[int, int]]) -> list[tuple[Array, Array]]:
     """For each band, its envelope's mean square and its envelope's lines.
 
     The spectrum is whitened first, so that a loud tone or resonance cannot drown faint impacts.
@@ -289,7 +306,7 @@ def _whitened_envelopes(spectrum: Array) -> list[tuple[Array, Array]]:
     whitened = spectrum / np.sqrt(np.abs(local_power) + _FAINT)
     whitened[:, : n_bins // _UNUSED_LOW_PARTS] = 0
     result = []
-    for low, high in np.multiply(_ENVELOPE_BANDS, n_bins // 8).tolist():
+    for low, high in np.multiply(bands, n_bins // 8).tolist():
         n = scipy.fft.next_fast_len(high - low, real=True)
         envelope = np.abs(demodulate(whitened, low, high, n))
         envelope /= envelope.mean(axis=1, keepdims=True) + _FAINT

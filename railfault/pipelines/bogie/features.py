@@ -18,7 +18,7 @@ from railfault.pipelines.bogie.feature_groups import (
     MIN_WINDOW,
     Layout,
     WindowBatch,
-    group_size,
+    group_sizes,
 )
 from railfault.pipelines.bogie.quality import unusable
 from railfault.signal.spectral_kurtosis import MIN_BINS
@@ -29,6 +29,7 @@ MAX_CHANNELS = 256
 _MAX_MODES = 100
 _FEATURE_SETS = {
     "paper": ["ske"],
+    "monitor": ["statistics", "bands", "impacts", "resonances", "band_powers", "orders"],
     "full": [
         "statistics",
         "bands",
@@ -42,7 +43,7 @@ _FEATURE_SETS = {
 }
 _PAPER_BANDWIDTH = 10.0
 # Enough for about a cycle in a window, which spares a shaft that turns three times in it.
-_DRIFT_DEGREES = {"paper": 0, "full": 5}
+_DRIFT_DEGREES = {"paper": 0, "full": 5, "monitor": 5}
 _MAX_DRIFT_DEGREE = 16
 _BLOCK_SAMPLES = 2**17
 
@@ -97,9 +98,10 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
     ----------
     fs : float
         Sample rate in Hz.
-    features : {"full", "paper"}
+    features : {"full", "paper", "monitor"}
         "paper" is the spectral kurtosis entropy of each VMD mode. "full" describes the waveform,
-        spectrum, modes and envelopes, and shaft orders too if `fit` is given `rpm`.
+        spectrum, modes and envelopes, and shaft orders too if `fit` is given `rpm`. "monitor"
+        is the quicker set of `BogieMonitor`.
     n_modes : int
     n_jobs : int, optional
 
@@ -175,7 +177,7 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
     @property
     def group_sizes(self) -> list[int]:
         """The features of one source in each group."""
-        return [group_size(name, self.layout) for name in self.groups_]
+        return list(group_sizes(tuple(self.groups_), self.layout))
 
     @property
     def group_sizes_(self) -> list[int]:
@@ -233,8 +235,8 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         parallel_map(fill, self.blocks_of(len(numbers)), count_workers(n_jobs, "n_jobs"))
         return Measurements(self, values, level, None if speeds is None else mean_rpm)
 
-    def blocks_of(self, count: int) -> list[slice]:
-        return blocks(count, _BLOCK_SAMPLES // (self.window_ * self.n_channels_))
+    def blocks_of(self, count: int, samples: int = _BLOCK_SAMPLES) -> list[slice]:
+        return blocks(count, samples // (self.window_ * self.n_channels_))
 
     def _features_of(self, windows: Array, speeds: Array | None) -> tuple[Array, Array]:
         rpm = None

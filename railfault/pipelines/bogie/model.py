@@ -13,15 +13,17 @@ from railfault._parallel import blocks, count_workers, parallel_map
 from railfault._state import Stored
 from railfault._typing import Array
 from railfault.pipelines.bogie import quality
+from railfault.pipelines.bogie.baseline import Baseline
 from railfault.pipelines.bogie.channels import match_channels
 from railfault.pipelines.bogie.diagnosis import Diagnosis
 from railfault.pipelines.bogie.features import BogieFeatures, Measurements
-from railfault.pipelines.bogie.windows import cover, samples_in_window, shorten
-from railfault.signal.speed import Rpm, SpeedTrace
+from railfault.pipelines.bogie.statuses import FALSE_STANDSTILL, STANDSTILL
+from railfault.pipelines.bogie.windows import Cutter, shorten
+from railfault.signal.levels import steady_level
+from railfault.signal.speed import Rpm
 
 WINDOWS_AT_ONCE = 1024
 STANDSTILL_SHARE = 0.1  # of the slowest training speed
-_SAMPLES_AT_ONCE = 2**21
 
 
 class BogieModel(BaseEstimator, Stored):
@@ -51,7 +53,7 @@ class BogieModel(BaseEstimator, Stored):
         """
         features = self._fitted_features()
         windows, speeds = features.validate(X, rpm, masked_as_nan=True)
-        gain_db = _gain_in_db(gain, features.n_channels_)
+        gain_db = gain_in_db(gain, features.n_channels_)
         parts = [
             self._diagnose(windows[rows], None if speeds is None else speeds[rows], gain_db)
             for rows in blocks(len(windows), WINDOWS_AT_ONCE)
@@ -83,27 +85,19 @@ class BogieModel(BaseEstimator, Stored):
         channel_names : optional
             Those of x, to be matched with `channel_names_`. The result counts channels as x does.
         gain
-            As in `diagnose`, for the channels of x.
+            As in `diagnose`: in the model's order or, for a one-channel model, that of x.
         """
-        features = self._fitted_features()
-        signal = np.atleast_2d(check.real_array(x, "x", masked_as_nan=True))
-        if signal.ndim > 2:
-            raise ValueError(f"x must have shape (n,) or (channels, n); got {signal.shape}")
-        fs = self.fs if fs is None else check.positive(fs, "fs")
-        features.require_speed(rpm)
-        speed = None if rpm is None else SpeedTrace(rpm, signal.shape[1], fs)
-        gain_db = _gain_in_db(gain, len(signal))
-        if features.n_channels_ > 1:
-            order = match_channels(
-                channel_names, len(signal), self.channel_names_, features.n_channels_
-            )
-            found = self._diagnose_channels(signal, order, speed, fs, gain_db)
+        cutter = self._cutter(x, rpm, fs)
+        n_channels = len(cutter.signal)
+        if self.features_.n_channels_ > 1:
+            order = self._order_of(channel_names, n_channels)
+            found = self._diagnose_channels(cutter, order, gain_in_db(gain, len(order)))
             blamed = found.channel >= 0
             found.channel[blamed] = order[found.channel[blamed]]
             return found
+        gain_db = gain_in_db(gain, n_channels)
         parts = [
-            self._diagnose_channels(signal, np.array([channel]), speed, fs, gain_db)
-            for channel in range(len(signal))
+            self._diagnose_channels(cutter, np.array([i]), gain_db[[i]]) for i in range(n_channels)
         ]
         if len(parts) > 1:
             parts = [replace(part, channel=i, alone=True) for i, part in enumerate(parts)]
@@ -120,6 +114,12 @@ class BogieModel(BaseEstimator, Stored):
     def _judge(self, measured: Measurements) -> Diagnosis:
         raise NotImplementedError
 
+    def _normal_baseline(self) -> Baseline:
+        raise NotImplementedError
+
+    def _name_faults(self, found: Diagnosis, windows: Array, speeds: Array | None) -> None:
+        """A subclass may look again at the samples of the windows that are not healthy."""
+
     def _fitted_features(self) -> BogieFeatures:
         check_is_fitted(self)
         if self.fs != self.features_.fs_:
@@ -128,18 +128,26 @@ class BogieModel(BaseEstimator, Stored):
             )
         return self.features_
 
-    def _diagnose_channels(
-        self, signal: Array, channels: Array, speed: SpeedTrace | None, fs: float, gain_db: Array
-    ) -> Diagnosis:
-        length = samples_in_window(self.features_.window_, self.fs, fs)
-        starts = cover(signal.shape[1], length)
-        parts = []
-        for rows in blocks(len(starts), _SAMPLES_AT_ONCE // (length * len(channels))):
-            spans = [slice(start, start + length) for start in starts[rows].tolist()]
-            windows = np.stack([signal[channels, span] for span in spans])
-            speeds = None if speed is None else np.stack([speed[span] for span in spans])
-            parts.append(self._diagnose(windows, speeds, gain_db[channels], channels))
-        return replace(Diagnosis.concatenate(parts), start=starts / fs, end=(starts + length) / fs)
+    def _cutter(self, x: ArrayLike, rpm: Rpm | None, fs: float | None) -> Cutter:
+        features = self._fitted_features()
+        signal = np.atleast_2d(check.real_array(x, "x", masked_as_nan=True))
+        if signal.ndim > 2:
+            raise ValueError(f"x must have shape (n,) or (channels, n); got {signal.shape}")
+        features.require_speed(rpm)
+        rate = self.fs if fs is None else check.positive(fs, "fs")
+        return Cutter(signal, rpm, rate, features.window_, self.fs)
+
+    def _order_of(self, names: Sequence[str] | None, count: int) -> Array:
+        return match_channels(names, count, self.channel_names_, self.features_.n_channels_)
+
+    def _diagnose_channels(self, cutter: Cutter, channels: Array, gain_db: Array) -> Diagnosis:
+        parts = [
+            self._diagnose(windows, speeds, gain_db, channels)
+            for windows, speeds in cutter.batches(channels)
+        ]
+        start = cutter.starts / cutter.fs
+        end = start + cutter.length / cutter.fs
+        return replace(Diagnosis.concatenate(parts), start=start, end=end)
 
     def _diagnose(
         self, windows: Array, speeds: Array | None, gain_db: Array, numbers: Array | None = None
@@ -156,15 +164,30 @@ class BogieModel(BaseEstimator, Stored):
         workers = count_workers(self.n_jobs, "n_jobs")
         parts = self.features_.blocks_of(len(windows))
         result = Diagnosis.concatenate(parallel_map(screen, parts, workers))
+        if speeds is not None:
+            self._doubt_standstill(result, windows, speeds, gain_db)
         valid = np.flatnonzero(result.reason == "")
         if len(valid):
             windows, speeds = shorten(windows, speeds, self.features_.window_)
             measured = self.features_.measure(windows, speeds, workers, valid)
             result.overwrite(valid, self._judge(replace(measured, level=measured.level - gain_db)))
+            self._name_faults(result, windows, speeds)
         return result
 
+    def _doubt_standstill(
+        self, found: Diagnosis, windows: Array, speeds: Array, gain_db: Array
+    ) -> None:
+        standing = np.flatnonzero(speeds.max(axis=1) <= self.standstill_rpm_)
+        if len(standing) and (levels := self._normal_baseline().levels) is not None:
+            for row in standing[found.reason[standing] == STANDSTILL].tolist():
+                samples = check.as_float(windows[row])
+                if check.all_finite(samples):
+                    level = steady_level(samples, self.features_.drift_degree_)[1] - gain_db
+                    if (level > levels.running).any():
+                        found.reason[row] = FALSE_STANDSTILL
 
-def _gain_in_db(gain: ArrayLike | None, n_channels: int) -> Array:
+
+def gain_in_db(gain: ArrayLike | None, n_channels: int) -> Array:
     if gain is None:
         return np.full(n_channels, np.nan)
     factors = np.abs(check.finite_array(gain, "gain").astype(float))

@@ -14,6 +14,7 @@ _CHANCE_POWER = 4
 # Of the slowest normal training speed. Below the second, even clear faults may be false alarms.
 _CRAWL = 0.7
 _CREEP = 0.5
+_SHARE_OF_DEEPEST_FALL = 0.3  # in dB
 
 
 def mark_unfamiliar(
@@ -51,6 +52,9 @@ def set_idling_aside(
         idle = is_slow & (found.status != HEALTHY) & ~is_clear_fault & ~is_loud
         reason = TOO_SLOW
     else:
-        idle = (found.status == UNFAMILIAR) & (training.level_excess(measured) < 0).all(axis=1)
+        # One channel that falls far more than another has come off; a train stops as a whole.
+        excess = training.level_excess(measured)
+        together = excess.max(axis=1) <= _SHARE_OF_DEEPEST_FALL * excess.min(axis=1)
+        idle = (found.status == UNFAMILIAR) & (excess < 0).all(axis=1) & together
         reason = TOO_QUIET
     found.overwrite(idle, Diagnosis.invalid(np.full(idle.sum(), reason, object)))

@@ -6,9 +6,12 @@ from railfault._typing import Array
 from railfault.pipelines.bogie.statuses import NO_CHANNEL, STANDSTILL
 from railfault.signal.speed import is_turning
 
+_RUNNING_SHARE = 0.2
+_TOP_SPEED_QUANTILE = 0.9
 _STRETCHES = 16
 _CLIPPED_SHARE = 5e-4
 _MIN_CLIPPED = 4
+_LEAST_REPEATED = 64  # samples
 _JITTER_VALUES = 3  # one count up and down
 _JITTER_PROBE = 64  # samples
 
@@ -22,7 +25,10 @@ def objections(
     """
     reasons = np.full(len(windows), "", object)
     channels = np.full(len(windows), NO_CHANNEL)
-    by_channel = untrustworthy(windows)
+    by_channel = untrustworthy(windows).astype(object)
+    for index in np.ndindex(by_channel.shape):
+        if not by_channel[index] and _repeats(windows[index]):
+            by_channel[index] = "repeating itself exactly"
     for row, channel in np.argwhere(by_channel != "")[::-1]:
         number = channel if numbers is None else numbers[channel]
         reasons[row] = f"channel {number} is {by_channel[row, channel]}"
@@ -40,6 +46,15 @@ def is_standing(speeds: Array, standstill_rpm: float) -> Array:
     """Whether each window, of speeds (windows, 1 or n), touches a stop."""
     slowest = speeds.min(axis=1)
     return (slowest >= 0) & (slowest <= standstill_rpm)
+
+
+def is_running(speeds: Array) -> Array:
+    """Whether each window's speed is known, and a fair share of the windows' top speed."""
+    known = is_turning(speeds)
+    if not known.any():
+        raise ValueError("it is at standstill, or its speed is unknown, throughout")
+    top = np.quantile(speeds.max(axis=1)[known], _TOP_SPEED_QUANTILE)
+    return known & (speeds.min(axis=1) >= _RUNNING_SHARE * top)
 
 
 def unusable(windows: Array) -> Array:
@@ -61,12 +76,24 @@ def untrustworthy(windows: Array) -> Array:
         (lows == highs).any(axis=2),
         _piles_up(windows, high) | _piles_up(windows, low),
     ]
+    if not np.any(faults):
+        return worst
     return np.select(faults, [worst, "frozen, but for jitter", "stuck", "clipped"], "")
 
 
 def _unusable(low: Array, high: Array) -> Array:
     finite = np.isfinite(low) & np.isfinite(high)
     return np.where(finite, np.where(low == high, "dead (constant)", ""), "NaN or infinite")
+
+
+def _repeats(x: Array) -> bool:
+    """As when a logger hangs and sends one buffer again and again."""
+    lags = np.flatnonzero(x[1 : len(x) - _LEAST_REPEATED] == x[0]) + 1
+    for offset in range(1, _LEAST_REPEATED):
+        if not len(lags):
+            return False
+        lags = lags[x[lags + offset] == x[offset]]
+    return len(lags) > 0 and np.array_equal(x[lags[0] :], x[: -lags[0]])
 
 
 def _only_jitters(windows: Array) -> Array:

@@ -15,6 +15,7 @@ from railfault.pipelines.bogie.windows import cut
 from railfault.signal.speed import per_sample
 
 _PIECE_SAMPLES = 2**20
+_NO_WINDOWS = Diagnosis.concatenate([])
 
 
 class BogieStream:
@@ -44,7 +45,7 @@ class BogieStream:
         `rpm` is one number, or one for each sample. A chunk that is refused changes nothing.
         """
         if np.size(samples) == 0:
-            return Diagnosis.concatenate([])
+            return _NO_WINDOWS
         chunk, speeds = self._checked(samples, rpm)
         self._has_rpm = rpm is not None
         found = []
@@ -52,7 +53,7 @@ class BogieStream:
             self._hold(np.vstack([chunk[:, piece], speeds[piece]], dtype=float))
             if self._n_pending >= self.window:
                 found.append(self._diagnose_pending())
-        return Diagnosis.concatenate(found)
+        return Diagnosis.concatenate(found) if found else _NO_WINDOWS
 
     def _checked(self, samples: ArrayLike, rpm: ArrayLike | None) -> tuple[Array, Array]:
         chunk = np.atleast_2d(check.real_array(samples, "samples", masked_as_nan=True))

@@ -17,6 +17,7 @@ from railfault.pipelines.bogie.statuses import (
     NO_CHANNEL,
     STATUSES,
     TOO_QUIET,
+    TOO_SLOW,
     UNFAMILIAR,
 )
 
@@ -77,7 +78,7 @@ def reach_verdict(windows: "Diagnosis", threshold: float) -> Verdict:
         raise ValueError("there are no windows to judge; the recording is shorter than one")
     windows = replace(windows, false_alarm=_chances(windows))
     sensor = np.where(windows.alone, windows.channel, NO_CHANNEL)
-    series = [windows[sensor == one] for one in np.unique(sensor)]
+    series = [_with_starts_and_stops_idle(windows[sensor == one]) for one in np.unique(sensor)]
     statuses = [_status(one, threshold, len(series)) for one in series]
     status = min(statuses, key=WORST_FIRST.index)
     culprits = [one for one, own in zip(series, statuses, strict=True) if own == status]
@@ -105,6 +106,16 @@ def _chances(windows: "Diagnosis") -> Array:
     return np.where(np.isin(windows.status, (FAULT, UNFAMILIAR)), chances, 1)
 
 
+def _with_starts_and_stops_idle(windows: "Diagnosis") -> "Diagnosis":
+    """Without rpm, the window in which a train starts or stops looks like one with an impact."""
+    quiet = np.pad(windows.reason == TOO_QUIET, 1)
+    beside = (quiet[:-2] | quiet[2:]) & np.isin(windows.status, (FAULT, UNFAMILIAR))
+    windows.status[beside] = INVALID
+    windows.reason[beside] = TOO_QUIET
+    windows.channel[beside] = NO_CHANNEL
+    return windows
+
+
 def _status(windows: "Diagnosis", threshold: float, n_series: int) -> str:
     running = windows[~np.isin(windows.reason, IDLE)]
     if not len(running):
@@ -116,8 +127,9 @@ def _status(windows: "Diagnosis", threshold: float, n_series: int) -> str:
         counts = Counter(running.status.tolist())
         counts[FAULT] = int(np.sum(is_fault & (running.false_alarm <= evidence.CLEAR_CHANCE)))
         return max((FAULT, UNFAMILIAR, INVALID), key=counts.__getitem__)
-    # Without rpm, a long quiet spell is as likely to be a sensor that has come off.
-    return INVALID if np.mean(windows.reason == TOO_QUIET) > 0.5 else HEALTHY
+    # Crawling may hide a fault, and without rpm a quiet spell may be a sensor that has come off.
+    in_doubt = np.isin(windows.reason, (TOO_QUIET, TOO_SLOW)).sum()
+    return INVALID if in_doubt > len(running) else HEALTHY
 
 
 def _condemn(windows: "Diagnosis", counted: Array, threshold: float, n_series: int) -> bool:

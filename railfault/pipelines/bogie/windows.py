@@ -1,6 +1,6 @@
 """Cuts recordings into windows that remember where they came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,12 @@ import numpy as np
 import scipy.fft
 
 from railfault import _validation as check
+from railfault._parallel import blocks
 from railfault._typing import Array
-from railfault.signal.speed import per_sample
+from railfault.signal.speed import Rpm, SpeedTrace, per_sample
 
 RATE_TOLERANCE = 1e-3
+SAMPLES_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,36 @@ def cut(x: Array, window: int, hop: int) -> Array:
     )
 
 
-def cover(n: int, window: int) -> Array:
-    """The starts of windows that run back to back, with a last one that takes in what remains."""
-    if n < window:
-        raise ValueError(f"it has {n} samples, and the model needs {window}")
-    return np.minimum(np.arange(0, n, window), n - window)
+class Cutter:
+    """A recording (channels, n) at `fs`, in windows as long as a model's, a batch at a time.
 
+    Windows run back to back; where samples remain, a last one overlaps to take them in.
+    """
 
-def samples_in_window(window: int, model_fs: float, fs: float) -> int:
-    """How many samples at `fs` last as long as a model's window."""
-    if fs < (1 - RATE_TOLERANCE) * model_fs:
-        raise ValueError(
-            f"it is sampled at {fs:g} Hz, below the model's {model_fs:g} Hz, so it lacks "
-            "frequencies that the model reads; train at the lower rate"
-        )
-    return window if fs <= (1 + RATE_TOLERANCE) * model_fs else round(window * fs / model_fs)
+    def __init__(
+        self, signal: Array, rpm: Rpm | None, fs: float, window: int, model_fs: float
+    ) -> None:
+        if fs < (1 - RATE_TOLERANCE) * model_fs:
+            raise ValueError(
+                f"it is sampled at {fs:g} Hz, below the model's {model_fs:g} Hz, so it lacks "
+                "frequencies that the model reads; train at the lower rate"
+            )
+        n = signal.shape[1]
+        is_faster = fs > (1 + RATE_TOLERANCE) * model_fs
+        self.length = round(window * fs / model_fs) if is_faster else window
+        if n < self.length:
+            raise ValueError(f"it has {n} samples, and the model needs {self.length}")
+        self.signal = signal
+        self.fs = fs
+        self.speed = None if rpm is None else SpeedTrace(rpm, n, fs)
+        self.starts = np.minimum(np.arange(0, n, self.length), n - self.length)
+
+    def batches(self, channels: Array) -> Iterator[tuple[Array, Array | None]]:
+        """Windows (count, channels, length), and their speeds (count, 1 or length)."""
+        for rows in blocks(len(self.starts), SAMPLES_AT_ONCE // (self.length * len(channels))):
+            spans = [slice(start, start + self.length) for start in self.starts[rows].tolist()]
+            windows = np.stack([self.signal[channels, span] for span in spans])
+            yield windows, None if self.speed is None else np.stack([self.speed[s] for s in spans])
 
 
 def shorten(windows: Array, speeds: Array | None, n: int) -> tuple[Array, Array | None]:

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import _validation as check
+from railfault._runs import runs
 from railfault._state import Stored, atomic, require
 from railfault._typing import Array
 from railfault.elm import FAELMClassifier
@@ -17,7 +18,7 @@ from railfault.pipelines.catenary.defects import MERGE_GAP, Defect, DefectList
 from railfault.pipelines.catenary.detectors import LimitCheck, PointClassifier
 from railfault.pipelines.catenary.quantities import QUANTITIES
 from railfault.pipelines.catenary.states import CURVES, STATES, faults_of, states_of
-from railfault.pipelines.catenary.track import Track, runs
+from railfault.pipelines.catenary.track import Track
 from railfault.pipelines.catenary.views import MIN_POINTS_TO_DECOMPOSE, ModeView, ScaleViews, Views
 
 _SPACING_TOLERANCE = 0.05

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from railfault import _validation as check
+from railfault._runs import runs
 from railfault._typing import Array
 from railfault.pipelines.catenary.quantities import QUANTITIES
-from railfault.pipelines.catenary.track import Track, runs
+from railfault.pipelines.catenary.track import Track
 
 NOT_MEASURED = "not measured"
 POSITION_JUMP = "position jump"

@@ -45,13 +45,3 @@ class Track:
         spans = places.searchsorted(self.position, "right")
         spans[self.position == places[-1]] -= 1
         return slopes[spans]
-
-
-def runs(mask: Array, cut_before: Array | None = None) -> list[slice]:
-    """The stretches where `mask` holds, also cut before each point marked in `cut_before`."""
-    joined = mask[1:] & mask[:-1]
-    if cut_before is not None:
-        joined &= ~cut_before[1:]
-    starts = np.flatnonzero(mask & np.append(True, ~joined))
-    stops = np.flatnonzero(mask & np.append(~joined, True)) + 1
-    return list(map(slice, starts.tolist(), stops.tolist()))

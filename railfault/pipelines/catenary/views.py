@@ -9,11 +9,11 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from railfault._parallel import blocks
+from railfault._runs import runs
 from railfault._state import Stored, require
 from railfault._typing import Array
 from railfault.pipelines.catenary.quantities import QUANTITIES
 from railfault.pipelines.catenary.states import CURVES
-from railfault.pipelines.catenary.track import runs
 from railfault.signal import mode_correlations, select_n_modes, vmd
 
 MIN_POINTS_TO_DECOMPOSE = 16

@@ -1,0 +1,222 @@
+"""Watches vibration against a baseline of healthy running."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from railfault import _validation as check
+from railfault._state import atomic, require
+from railfault._typing import Array
+from railfault.pipelines.bogie import quality
+from railfault.pipelines.bogie.baseline import MIN_WINDOWS, Baseline, Margins
+from railfault.pipelines.bogie.channels import telling_names
+from railfault.pipelines.bogie.diagnosis import Diagnosis
+from railfault.pipelines.bogie.false_alarms import HealthyScores
+from railfault.pipelines.bogie.features import BogieFeatures, Measurements
+from railfault.pipelines.bogie.levels import BandLevels
+from railfault.pipelines.bogie.model import STANDSTILL_SHARE, BogieModel, gain_in_db
+from railfault.pipelines.bogie.novelty import mark_unfamiliar, set_idling_aside
+from railfault.pipelines.bogie.screening import screen
+from railfault.pipelines.bogie.statuses import FAULT, HEALTHY, NO_CHANNEL, UNFAMILIAR
+from railfault.pipelines.bogie.windows import SAMPLES_AT_ONCE, shorten
+from railfault.signal import Bearing
+from railfault.signal.speed import Rpm, is_turning
+
+NORMAL = "normal"
+UNNAMED_FAULT = "raised vibration"
+_LEAST_LIMIT = 3.0  # dB: twice the power
+_LIMIT_QUANTILE = 0.99
+_LIMIT_MARGIN = 1.5  # dB
+
+
+class BogieMonitor(BogieModel):
+    """Learns healthy running alone, and reports what departs from it.
+
+    A window is a "fault" where a band is louder than the baseline by more than its own scatter,
+    and "unfamiliar" where it has changed in another way. Give `rpm` if the speed varies.
+
+    Parameters
+    ----------
+    fs : float
+        Sample rate in Hz.
+    bearing : Bearing, optional
+        With it and `rpm`, faults are named as by `screen`. Others are "raised vibration".
+    n_jobs : int, optional
+
+    Attributes
+    ----------
+    limit_ : the health index, in dB, above which a window is a fault
+    channel_names_ : as given to `fit`, or None
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 4096))
+    >>> BogieMonitor(10_000).fit(X[2:]).diagnose(X[:2] * [[1], [2]]).status
+    array(['healthy', 'fault'], dtype='<U10')
+    """
+
+    baseline_: Baseline
+    band_levels_: BandLevels
+    healthy_scores_: HealthyScores
+    margins_: Margins
+    limit_: float
+
+    def __init__(
+        self, fs: float, *, bearing: Bearing | None = None, n_jobs: int | None = None
+    ) -> None:
+        self.fs = fs
+        self.bearing = bearing
+        self.n_jobs = n_jobs
+
+    @atomic
+    def fit(
+        self,
+        X: ArrayLike | Measurements,
+        rpm: ArrayLike | None = None,
+        *,
+        channel_names: Sequence[str] | None = None,
+    ) -> Self:
+        """Learn from healthy windows X (windows, n) or (windows, channels, n), in time order.
+
+        Windows at standstill, or of unknown speed, are left out.
+        """
+        if self.bearing is not None and not isinstance(self.bearing, Bearing):
+            raise TypeError("bearing must be a Bearing(n_balls, ball_diameter, pitch_diameter)")
+        measured = X if isinstance(X, Measurements) else self._measure_running(X, rpm)
+        if len(measured) < MIN_WINDOWS:
+            raise ValueError(
+                f"a baseline needs {MIN_WINDOWS} windows, and has {len(measured)}; add "
+                "recordings, or shorten the window"
+            )
+        held_out = np.concatenate(
+            [
+                BandLevels.of(measured[np.delete(np.arange(len(measured)), part)]).excess(
+                    measured[part]
+                )
+                for part in np.array_split(np.arange(len(measured)), MIN_WINDOWS)
+            ]
+        ).max(axis=1)
+        self.features_ = measured.features
+        self.channel_names_ = telling_names(channel_names, measured.features.n_channels_)
+        self.baseline_ = Baseline.around(measured)
+        self.band_levels_ = BandLevels.of(measured)
+        self.healthy_scores_ = HealthyScores.of(held_out[:, None])
+        self.margins_ = Margins.for_groups(measured.features.groups_)
+        usual = np.quantile(self.band_levels_.excess(measured).max(axis=1), _LIMIT_QUANTILE)
+        self.limit_ = max(_LEAST_LIMIT, float(usual) + _LIMIT_MARGIN)
+        self.standstill_rpm_ = STANDSTILL_SHARE * self.band_levels_.law.slowest
+        return self
+
+    def health_index(
+        self, X: ArrayLike, rpm: ArrayLike | None = None, *, gain: ArrayLike = 1.0
+    ) -> Array:
+        """(windows, channels): dB by which the worst band lies above the baseline at that speed.
+
+        Healthy running stays near 0. NaN marks standstill, and a channel that is no measurement.
+        """
+        features = self._fitted_features()
+        windows, speeds = features.validate(X, rpm, masked_as_nan=True)
+        parts = [
+            self._index_of(windows[rows], None if speeds is None else speeds[rows])
+            for rows in features.blocks_of(len(windows), SAMPLES_AT_ONCE)
+        ]
+        return np.concatenate(parts) - gain_in_db(gain, features.n_channels_)
+
+    def recording_index(
+        self,
+        x: ArrayLike,
+        rpm: Rpm | None = None,
+        *,
+        fs: float | None = None,
+        channel_names: Sequence[str] | None = None,
+    ) -> Array:
+        """(channels,): a whole recording's median health index, which ignores knocks.
+
+        The arguments are those of `diagnose_recording`. Channels are in the model's order.
+        """
+        cutter = self._cutter(x, rpm, fs)
+        order = self._order_of(channel_names, len(cutter.signal))
+        index = np.concatenate([self._index_of(*batch) for batch in cutter.batches(order)])
+        known = [column[~np.isnan(column)] for column in index.T]
+        return np.array([np.median(column) if len(column) else np.nan for column in known])
+
+    def _new_features(self) -> BogieFeatures:
+        return BogieFeatures(self.fs, features="monitor", n_jobs=self.n_jobs)
+
+    def _normal_baseline(self) -> Baseline:
+        return self.baseline_
+
+    def _measure_running(self, X: ArrayLike, rpm: ArrayLike | None) -> Measurements:
+        features = self._new_features().fit(X, rpm=rpm)
+        windows, speeds = features.validate(X, rpm)
+        rows = None if speeds is None else np.flatnonzero(quality.is_running(speeds))
+        return features.measure(windows, speeds, self.n_jobs, rows)
+
+    def _index_of(self, windows: Array, speeds: Array | None) -> Array:
+        """A clipped channel is kept, since a bearing's last hours often clip."""
+        samples = check.as_float(windows)
+        reasons = quality.untrustworthy(samples)
+        broken = (reasons != "") & (reasons != "clipped")
+        if broken.any():
+            # Each channel's index is its own, so any sound signal can stand in for a broken one.
+            stand_in = np.sin(np.arange(samples.shape[2], dtype=samples.dtype) ** 2)
+            samples = np.where(broken[..., None], stand_in, samples)
+        index = np.full(broken.shape, np.nan)
+        running = np.arange(len(windows))
+        if speeds is not None:
+            running = running[
+                is_turning(speeds) & ~quality.is_standing(speeds, self.standstill_rpm_)
+            ]
+        if len(running):
+            shortened = shorten(samples, speeds, self.features_.window_)
+            measured = self.features_.measure(*shortened, self.n_jobs, running)
+            index[running] = self.band_levels_.excess(measured)
+        return np.where(broken, np.nan, index)
+
+    def _judge(self, measured: Measurements) -> Diagnosis:
+        by_channel = np.fmax(self.band_levels_.excess(measured), -np.inf)  # NaN: gain unknown
+        index = by_channel.max(axis=1)
+        is_fault = index > self.limit_
+        chances = np.ones(len(index))
+        if is_fault.any():
+            chances[is_fault] = self.healthy_scores_.chance_of(index[is_fault] - _LIMIT_MARGIN, 0)
+        fault_probability = expit((index - self.limit_) / _LIMIT_MARGIN)
+        found = Diagnosis(
+            status=np.where(is_fault, FAULT, HEALTHY).astype("U10"),
+            label=np.where(is_fault, UNNAMED_FAULT, NORMAL).astype(object),
+            probability=np.where(is_fault, fault_probability, 1 - fault_probability),
+            fault_probability=fault_probability,
+            reason=np.full(len(index), "", object),
+            false_alarm=chances,
+            channel=np.where(is_fault, by_channel.argmax(axis=1), NO_CHANNEL),
+        )
+        mark_unfamiliar(found, measured, self.baseline_, self.margins_, HEALTHY)
+        set_idling_aside(found, measured, self.baseline_, self.baseline_)
+        return found
+
+    def _name_faults(self, found: Diagnosis, windows: Array, speeds: Array | None) -> None:
+        if self.bearing is None or speeds is None:
+            return
+        for row in np.flatnonzero(np.isin(found.status, (FAULT, UNFAMILIAR))).tolist():
+            samples = windows[row, found.channel[row]]
+            findings = screen(
+                samples, self.fs, speeds[row].squeeze(), bearing=self.bearing
+            ).findings
+            if findings:
+                found.status[row] = FAULT
+                found.label[row] = findings[0].fault
+                found.reason[row] = ""
+
+    def _check_state(self) -> None:
+        shape = len(self.features_.source_names), sum(self.features_.group_sizes)
+        require(
+            self.baseline_.center.shape == shape
+            and self.band_levels_.usual.shape
+            == (self.features_.n_channels_, self.features_.span_of("band_powers")[1])
+            and self.margins_.elsewhere.shape == (len(self.features_.groups_),),
+            "its parts do not fit its features",
+        )
+        require(self.limit_ > 0, "its limit is not positive")

@@ -1,0 +1,106 @@
+"""The plain figures of condition monitoring."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+from numpy.typing import ArrayLike
+
+from railfault import _validation as check
+from railfault._parallel import even_blocks
+from railfault._typing import Array
+
+_STANDARD_GRAVITY = 9806.65  # mm/s²
+# Each unit in mm/s² or mm/s, and how many times it must be integrated to give a velocity.
+_UNITS = {
+    "g": (_STANDARD_GRAVITY, 1),
+    "mg": (_STANDARD_GRAVITY / 1000, 1),
+    "m/s2": (1000.0, 1),
+    "mm/s2": (1.0, 1),
+    "m/s": (1000.0, 0),
+    "mm/s": (1.0, 0),
+    "in/s": (25.4, 0),
+}
+_VELOCITY_BAND = (10.0, 1000.0)  # Hz
+_TAPERED_SHARE = 0.15  # at each end
+_SAMPLES_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True)
+class ConditionIndicators:
+    """One value for each signal, about its mean.
+
+    Attributes
+    ----------
+    rms, peak : in the signal's unit
+    crest : peak over RMS
+    kurtosis : 3 for Gaussian noise. Both ratios are 0 for a constant.
+    velocity_rms : in mm/s, from 10 to 1000 Hz; None without a unit
+    """
+
+    rms: Array
+    peak: Array
+    crest: Array
+    kurtosis: Array
+    velocity_rms: Array | None
+
+
+def condition_indicators(
+    x: ArrayLike, fs: float, *, unit: str | None = None, axis: int = -1
+) -> ConditionIndicators:
+    """RMS, peak, crest factor and kurtosis, reading long signals a part at a time.
+
+    Given the `unit` ("g", "mg", "m/s²", "mm/s²", "m/s", "mm/s" or "in/s"), also the velocity RMS.
+
+    Examples
+    --------
+    >>> x = np.sin(2 * np.pi * 50 * np.arange(4000) / 4000)
+    >>> round(float(condition_indicators(x, 4000, unit="m/s²").velocity_rms), 2)
+    2.25
+    """
+    signals = np.moveaxis(np.atleast_1d(check.finite_array(x, "x")), axis, -1)
+    fs = check.positive(fs, "fs")
+    n = signals.shape[-1]
+    if n < 2:
+        raise ValueError("x is too short: it needs at least 2 samples")
+    if unit is not None:
+        spelled = re.sub(r"\^?2|²", "2", str(unit).lower().replace(" ", ""))
+        unit = check.one_of(spelled, "unit", _UNITS)
+    figures = np.array([_figures(row, fs, unit) for row in signals.reshape(-1, n)])
+    rms, peak, crest, kurtosis, velocity = (
+        column.reshape(signals.shape[:-1])[()] for column in figures.T
+    )
+    return ConditionIndicators(rms, peak, crest, kurtosis, None if unit is None else velocity)
+
+
+def _figures(x: Array, fs: float, unit: str | None) -> tuple[float, ...]:
+    parts = even_blocks(len(x), _SAMPLES_AT_ONCE)
+    low, high = float(x.min()), float(x.max())
+    size = high / 2 - low / 2
+    if not size:
+        return 0, 0, 0, 0, 0
+    center = sum((x[part].astype(float) / size - low / size).sum() for part in parts) / len(x)
+    second = fourth = velocity = 0.0
+    for part in parts:
+        scaled = x[part].astype(float) / size - low / size - center
+        squares = scaled * scaled
+        second += squares.sum() / len(x)
+        fourth += np.einsum("i,i", squares, squares) / len(x)
+        if unit is not None:
+            velocity += _velocity_squared(scaled, fs, unit) * len(scaled) / len(x)
+    rms = np.sqrt(second)
+    peak = max(center, 2 - center)
+    return size * rms, size * peak, peak / rms, fourth / second**2, size * np.sqrt(velocity)
+
+
+def _velocity_squared(x: Array, fs: float, unit: str) -> float:
+    """The ends are tapered, or their jump would pass for a slow wave."""
+    factor, integrations = _UNITS[unit]
+    from_end = np.minimum(np.arange(len(x)), np.arange(len(x))[::-1]) + 0.5
+    taper = np.sin(np.pi / 2 * np.minimum(from_end / (_TAPERED_SHARE * len(x)), 1)) ** 2
+    frequencies = scipy.fft.rfftfreq(len(x), 1 / fs)
+    inside = (frequencies >= _VELOCITY_BAND[0]) & (frequencies <= _VELOCITY_BAND[1])
+    amplitudes = np.abs(scipy.fft.rfft(x * taper, norm="ortho")[inside])
+    velocities = amplitudes * factor / (2 * np.pi * frequencies[inside]) ** integrations
+    return float(2 * np.sum(velocities**2) / np.sum(taper**2))

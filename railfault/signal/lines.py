@@ -1,0 +1,111 @@
+"""Measures the lines in spectra against the floor around them."""
+
+import math
+
+import numpy as np
+import scipy.fft
+import scipy.special
+from scipy.ndimage import maximum_filter1d
+
+from railfault._typing import Array
+from railfault.signal.levels import hann, power_of
+
+OWN_LOBE = 3  # half-widths of a line, within which another cannot be told from it
+_PADDING = 2
+_STEPS_PER_DEGREE = 3.0  # of freedom: the Hann window's 1.5 bins, padded
+_LOBE = 1.5  # steps on each side of a line
+_LOBE_SHARE = 0.88  # of a pure line's power
+# A line is as wide again as this share of its frequency, since slip and speed wander.
+_WANDER = 0.0015
+# The floor is the median of a block that spans this share of its frequency, within these steps.
+_BLOCK_SHARE = 0.6
+_BLOCK_STEPS = (30, 400)
+_MEDIAN_OF_UNIT_NOISE = math.log(2)
+_LEAST_FLOOR = 1e-12
+
+
+class Lines:
+    """Power spectra of rows (count, n) that last `duration`, up to the frequency `top`.
+
+    Frequencies are in cycles per unit of `duration`.
+    """
+
+    def __init__(self, rows: Array, duration: float, top: float) -> None:
+        n = rows.shape[-1]
+        self.resolution = 1 / duration
+        self.step = self.resolution / _PADDING
+        count = min(int(top / self.step) + 1, n)
+        spectra = scipy.fft.rfft(rows * hann(n, rows.dtype), _PADDING * n)[..., :count]
+        self.power = power_of(spectra) * rows.dtype.type(4 / n**2)  # a line's amplitude, squared
+        self.top = (count - 1) * self.step
+        self._below = np.zeros((len(rows), count + 1))
+        np.cumsum(self.power, axis=1, dtype=float, out=self._below[:, 1:])
+        self._middles, self._floors = self._block_floors()
+
+    @property
+    def frequencies(self) -> Array:
+        return np.arange(self.power.shape[1]) * self.step
+
+    def half_width(self, frequencies: Array | float) -> Array:
+        return _LOBE * self.step + _WANDER * np.asarray(frequencies)
+
+    def mean_power(self, low: Array, high: Array) -> Array:
+        """(rows, ...) between two frequencies."""
+        edges = np.stack([low, high]) / self.step + 0.5
+        below = _between_columns(self._below, edges)
+        return (below[:, 1] - below[:, 0]) / (edges[1] - edges[0])
+
+    def floor(self, frequencies: Array) -> Array:
+        blocks = np.interp(frequencies / self.step, self._middles, np.arange(len(self._middles)))
+        return _between_columns(self._floors, blocks)
+
+    def background(self, frequencies: Array, width: float) -> Array:
+        """(rows, ...): the amplitude of a line with the floor's power over `width`."""
+        return np.sqrt(self.floor(frequencies) * width / self.step / _STEPS_PER_DEGREE)
+
+    def at(self, frequencies: Array) -> tuple[Array, Array]:
+        """(rows, ...): each line's amplitude above the floor, and its power over the floor's."""
+        half = self.half_width(frequencies)
+        power = self.mean_power(frequencies - half, frequencies + half)
+        floor = self.floor(frequencies)
+        widths = 2 * half / self.step / _STEPS_PER_DEGREE
+        excess = (power - floor).clip(0) * widths / _LOBE_SHARE
+        return np.sqrt(excess), power / floor
+
+    def crowd(self, low: float, high: float, count: int) -> Array:
+        """(rows,): the amplitude that `count` lines between two frequencies reach."""
+        return crowd_of(self.at(np.arange(low, high, float(self.half_width(low))))[0], count)
+
+    def chance(self, ratios: Array, frequencies: Array | float) -> Array:
+        """That Gaussian noise gives such a ratio, allowing for the floor's own error."""
+        line = 2 * self.half_width(frequencies) / self.step / _STEPS_PER_DEGREE
+        block = np.clip(_BLOCK_SHARE * np.asarray(frequencies) / self.step, *_BLOCK_STEPS)
+        floor = block / _STEPS_PER_DEGREE
+        return scipy.special.fdtrc(2 * line, 2 * floor, ratios)
+
+    def _block_floors(self) -> tuple[Array, Array]:
+        count = self.power.shape[1]
+        middles, medians = [], []
+        start = min(2 * _PADDING, count - 1)  # past the window's own skirt
+        while start < count:
+            width = int(min(max(_BLOCK_SHARE * start, _BLOCK_STEPS[0]), _BLOCK_STEPS[1]))
+            block = self.power[:, max(min(start, count - width), 0) : start + width]
+            half = block.shape[1] // 2
+            medians.append(np.partition(block, half)[:, half])
+            middles.append(start + width / 2)
+            start += width
+        floors = np.column_stack([*medians, medians[-1]]) / _MEDIAN_OF_UNIT_NOISE
+        return np.array([*middles, math.inf]), floors.astype(float) + _LEAST_FLOOR
+
+
+def crowd_of(sizes: Array, count: int) -> Array:
+    """The same, of amplitudes (rows, places) that are half a line's width apart."""
+    peaks = np.where(sizes == maximum_filter1d(sizes, 2 * OWN_LOBE + 1), sizes, 0)
+    return np.sort(peaks)[:, -count:][:, 0]
+
+
+def _between_columns(table: Array, places: Array) -> Array:
+    places = places.clip(0, table.shape[1] - 1)
+    before = places.astype(int).clip(max=table.shape[1] - 2)
+    first = table.take(before, axis=1)
+    return first + (table.take(before + 1, axis=1) - first) * (places - before)

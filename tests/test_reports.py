@@ -1,0 +1,119 @@
+"""The commands without labels, and their reports in a real browser."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import scipy.io.wavfile
+
+import railfault as rf
+from railfault.cli import main
+from railfault.cli._samples import write_samples
+from railfault.io import files
+
+JOURNEY = "simulated_journey.csv --speed-file simulated_speed.csv --wheel-diameter 0.84"
+BEARING = "--bearing 17 26 180 10"
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("samples")
+    write_samples(folder)
+    return folder
+
+
+@pytest.fixture
+def run(samples, capsys, monkeypatch):
+    monkeypatch.chdir(samples)
+
+    def run(command, *more, status=0):
+        assert main([*command.split(), *map(str, more), "--json"]) == status
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def page():
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if browser is None:
+        pytest.skip("needs Chromium or Chrome")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=browser).new_page()
+
+
+def test_screen_ranks_worst_first_and_carries_on(run):
+    rows = run(f"screen missing.csv {JOURNEY} {BEARING}", status=1)["channels"]
+    assert [(row["channel"], row["status"], row["fault"]) for row in rows] == [
+        ("rear left", "fault", "outer"),
+        ("front right", "fault", "flat"),
+        (None, "error", None),
+        ("front left", "clear", None),
+        ("rear right", "clear", None),
+    ]
+
+
+def test_a_stretch_keeps_the_files_clock(run):
+    rows = run(f"screen {JOURNEY} {BEARING} --start 8 --end 18 --fail-on-finding", status=3)
+    worst = rows["channels"][0]
+    assert (worst["fault"], worst["start_s"], worst["end_s"]) == ("outer", 8, 18)
+
+
+def test_analyze_agrees_with_screen(run):
+    for channel, expected in (("rear left", ["outer"]), ("front left", [])):
+        faults = run(f"analyze {JOURNEY} {BEARING}", "--channel", channel)["faults"]
+        assert [
+            row["fault"] for row in faults if row["found"] and row["fault"] != "flat"
+        ] == expected
+
+
+def test_trend_follows_the_dates_whatever_the_order_given(run, samples):
+    found = run("trend", *sorted(samples.glob("weekly/*"), reverse=True))
+    assert "2026-04-20" < found["warning"] < found["alarm"] < "2026-08"
+    assert found["recordings"][0]["time"].startswith("2026-01-05")
+
+
+def test_healthy_recordings_alone_give_a_monitor(run):
+    assert "monitor" in run("train healthy.csv -o monitor")["conclusion"][0]
+    found = run(
+        "diagnose monitor simulated_unseen_0_normal.npz simulated_unseen_5_tread.npz --rpm 230"
+    )
+    assert [row["status"] for row in found["files"]] == ["healthy", "fault"]
+    assert "several labels" in run("train manifest.csv -o monitor --healthy", status=1)["error"]
+
+
+def test_a_long_wav_stays_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "LARGE_VALUES", 100)
+    counts = np.random.default_rng(0).integers(-9999, 9999, (500, 2), np.int16)
+    scipy.io.wavfile.write(tmp_path / "a.wav", 1000, counts)
+    data = rf.io.read_signal(tmp_path / "a.wav", mmap=True).data
+    assert isinstance(data, np.memmap) and np.array_equal(data, counts.T / 2**15)
+
+
+@pytest.mark.parametrize("width", [1200, 400])
+@pytest.mark.parametrize(
+    ("command", "finding"),
+    [
+        (f"screen {JOURNEY} {BEARING}", "outer-race fault at rear left, severity"),
+        (f"analyze {JOURNEY} {BEARING} --channel 2", "outer-race fault, severity"),
+        ("trend", "Alarm at acceleration since 2026"),
+    ],
+    ids=["screen", "analyze", "trend"],
+)
+def test_a_report_opens_on_its_finding(run, samples, page, command, finding, width):
+    report = samples / f"{command.split()[0]}.html"
+    if not report.exists():
+        run(command, *(samples.glob("weekly/*") if command == "trend" else []), "--report", report)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(report.as_uri())
+    assert finding in page.inner_text("header")
+    tops = [
+        page.locator(part).first.bounding_box()["y"] for part in ("header", "dl", "img", "table")
+    ]
+    assert tops == sorted(tops) and tops[0] < 200
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert all(url.startswith(("file:", "data:")) for url in requests)
