@@ -159,6 +159,15 @@ def test_starting_and_stopping_within_a_window_is_no_impact(rng, speedless, norm
     assert speedless.diagnose_recording(x).verdict().status == "healthy"
 
 
+def test_a_sensor_that_falls_off_is_no_standstill(rng, speedless, normal):
+    x = np.tile(normal[0][:60].ravel(), (2, 1))
+    x[1, 40 * FS :] = rng.normal(0, 0.1, 20 * FS)
+    verdict = speedless.diagnose_recording(x).verdict()
+    assert (verdict.status, verdict.channel) == ("invalid", 1)
+    x[0, 43 * FS :] = rng.normal(0, 0.1, 17 * FS)
+    assert speedless.diagnose_recording(x).verdict().status == "healthy"
+
+
 def test_a_hung_logger_is_invalid(bogie_model, normal):
     (window,) = bogie_model.diagnose([np.resize(normal[0][0, :4096], FS)], normal[1][0])
     assert window.reason == "channel 0 is repeating itself exactly"

@@ -11,7 +11,8 @@ STANDSTILL = "standstill"
 TOO_SLOW = "too slow to judge"
 TOO_QUIET = "standstill, to judge by its low level"
 IDLE = (STANDSTILL, TOO_SLOW, TOO_QUIET)
-# One that is not left out: a dead tacho, or a GPS in a tunnel, must not hide a fault.
+# Those that are not left out: a dead tacho, a GPS in a tunnel or a lost sensor may hide a fault.
+QUIET_ALONE = "silent while another channel runs"
 FALSE_STANDSTILL = "rpm says standstill, but it vibrates as if running"
 
 NO_CHANNEL = -1

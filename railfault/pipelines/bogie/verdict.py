@@ -15,6 +15,7 @@ from railfault.pipelines.bogie.statuses import (
     IDLE,
     INVALID,
     NO_CHANNEL,
+    QUIET_ALONE,
     STATUSES,
     TOO_QUIET,
     TOO_SLOW,
@@ -30,6 +31,7 @@ _ASSUMED_FALSE_ALARMS = 0.12
 _FEWEST_UNFAMILIAR = 3
 _TOO_FEW_TO_OUTVOTE = 3
 _BRIDGED_WINDOWS = 2
+_LONGEST_LAG = 10.0  # s; the sensors of a train that stops do not all fall quiet at once
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,10 @@ def reach_verdict(windows: "Diagnosis", threshold: float) -> Verdict:
         raise ValueError("there are no windows to judge; the recording is shorter than one")
     windows = replace(windows, false_alarm=_chances(windows))
     sensor = np.where(windows.alone, windows.channel, NO_CHANNEL)
-    series = [_with_starts_and_stops_idle(windows[sensor == one]) for one in np.unique(sensor)]
+    series = [windows[sensor == one] for one in np.unique(sensor)]
+    for one in series:
+        _doubt_lone_silence(one, running=windows.start[windows.status == HEALTHY])
+        _leave_out_starts_and_stops(one)
     statuses = [_status(one, threshold, len(series)) for one in series]
     status = min(statuses, key=WORST_FIRST.index)
     culprits = [one for one, own in zip(series, statuses, strict=True) if own == status]
@@ -106,14 +111,21 @@ def _chances(windows: "Diagnosis") -> Array:
     return np.where(np.isin(windows.status, (FAULT, UNFAMILIAR)), chances, 1)
 
 
-def _with_starts_and_stops_idle(windows: "Diagnosis") -> "Diagnosis":
+def _doubt_lone_silence(windows: "Diagnosis", running: Array) -> None:
+    """`running` holds the starts of the windows that are healthy on any channel."""
+    is_lone = windows.alone & (windows.reason == TOO_QUIET) & np.isin(windows.start, running)
+    for run in _runs(windows, is_lone):
+        if run.end[-1] - run.start[0] > _LONGEST_LAG:
+            windows.reason[np.isin(windows.start, run.start)] = QUIET_ALONE
+
+
+def _leave_out_starts_and_stops(windows: "Diagnosis") -> None:
     """Without rpm, the window in which a train starts or stops looks like one with an impact."""
     quiet = np.pad(windows.reason == TOO_QUIET, 1)
     beside = (quiet[:-2] | quiet[2:]) & np.isin(windows.status, (FAULT, UNFAMILIAR))
     windows.status[beside] = INVALID
     windows.reason[beside] = TOO_QUIET
     windows.channel[beside] = NO_CHANNEL
-    return windows
 
 
 def _status(windows: "Diagnosis", threshold: float, n_series: int) -> str:
