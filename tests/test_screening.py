@@ -217,3 +217,40 @@ def test_real_bearings(real_data):
         x = rf.io.read_signal(entry.file, channel=entry.channels).data
         found = rf.screen(x, entry.fs, 1.03 * entry.rpm, bearing=bearing).findings
         assert [one.fault for one in found] == ([] if entry.label == "normal" else [entry.label])
+
+
+@pytest.mark.parametrize("blow", [20, 40])
+def test_a_flat_hides_no_bearing_fault(blow):
+    flat = strikes(1, size=blow)
+    assert names(machine("outer", size=6) + flat) == ["outer"]
+    assert names(machine() + flat) == []
+
+
+def test_a_polygon_that_modulates_the_noise_is_no_bearing_fault():
+    lobes = np.cos(2 * np.pi * 7 * STEADY)
+    axle_box = rf.Bearing(17, 26, 180, 10)  # its outer race has order 7.29
+    x = noise() * (1 + 0.4 * lobes) + 5 * lobes
+    (finding,) = rf.screen(x, FS, 1200, bearing=axle_box, wheel_diameter=0.84).findings
+    assert (finding.fault, finding.order) == ("polygon", 7)
+
+
+def test_the_buzz_of_the_mains_is_no_fault():
+    rpm = 60 * 50 / BEARING.orders["outer"]
+    buzz = sum(np.sin(100 * np.pi * k * T) / k for k in range(1, 30))
+    assert names(noise() + 3 * buzz, 1.02 * rpm) == []
+    assert names(noise() + strikes(BEARING.orders["outer"], rpm / 60 * T, 6), rpm) == ["outer"]
+
+
+def test_without_the_cages_marks_a_line_is_no_balls():
+    axle_box = rf.Bearing(17, 26, 180, 10)  # orders 6.78 and 7.29
+    x = noise() + strikes(axle_box.orders["outer"], size=6)
+    assert [one.fault for one in rf.screen(x, FS, 1248, bearing=axle_box).findings] == ["outer"]
+
+
+def test_hum_does_not_pass_for_a_steady_speed():
+    time = np.arange(100_000) / 10_000
+    rpm = 400 + 30 * np.sin(time)
+    turns = rpm.cumsum() / 60 / 10_000
+    x = noise() + sum(np.sin(2 * np.pi * k * turns + k) / k for k in range(1, 7))
+    found = rf.estimate_rpm(x + 2 * np.sin(2 * np.pi * 50.04 * time), 10_000, (280, 520))
+    assert np.median(np.abs(found / rpm - 1)) < 0.01

@@ -44,6 +44,8 @@ def run(args: Namespace) -> Result:
         except USER_ERRORS as error:
             complain(describe(error))
             notes[row] = describe(error)
+    if len(channels) == 1 and channels[0] in (entry.file.stem for entry in entries):
+        channels = ["channel 0"]  # a file's own name would read as a date
     trend = find_trend(index)
     when = [entry.name for entry in entries] if dates is None else [str(date) for date in dates]
     lost = [

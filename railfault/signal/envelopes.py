@@ -42,7 +42,14 @@ class Envelopes:
     top: float
 
     @classmethod
-    def of(cls, x: Array, fs: float, top: float, layout: Mapping[int, int] = HALVINGS) -> Self:
+    def of(
+        cls,
+        x: Array,
+        fs: float,
+        top: float,
+        layout: Mapping[int, int] = HALVINGS,
+        knock_share: float = _KNOCK_SHARE,
+    ) -> Self:
         """Of a float32 signal with mean 0; by default, half-overlapping bands of halving width.
 
         The spectrum is whitened first, so that no tone or loud resonance drowns faint impacts.
@@ -63,7 +70,7 @@ class Envelopes:
             if len(bands) > 1 and width < _MIN_BAND_BINS:
                 break
             for low in np.linspace(0, n_bins - width, count).astype(int).tolist():
-                lines.append(_envelope_lines(whitened, low, width)[:n_lines])
+                lines.append(_envelope_lines(whitened, low, width, knock_share)[:n_lines])
                 bands.append((low, low + width))
         length = scipy.fft.next_fast_len(_OVERSAMPLING * n_lines, real=True)
         stacked = np.zeros((len(lines), length // 2 + 1), np.complex64)
@@ -103,9 +110,9 @@ def fast_length_within(n: int) -> int:
     return scipy.fft.next_fast_len(shorter)
 
 
-def _envelope_lines(whitened: Array, low: int, width: int) -> Array:
+def _envelope_lines(whitened: Array, low: int, width: int, knock_share: float) -> Array:
     squared = power_of(demodulate(whitened, low, low + width, width))
-    kept = width - 1 - int(_KNOCK_SHARE * width)
+    kept = width - 1 - int(knock_share * width)
     np.minimum(squared, np.partition(squared, kept)[kept], out=squared)
     # A band that holds only rounding has next to no power after whitening, and stays flat.
     scale = max(float(squared.mean()), 0.01 / width)

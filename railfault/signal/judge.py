@@ -13,6 +13,7 @@ import numpy as np
 from railfault._typing import Array, Band
 from railfault.signal.envelopes import Envelopes
 from railfault.signal.lines import OWN_LOBE, Lines, crowd_of
+from railfault.signal.mains import is_mains
 from railfault.signal.spectra import EnvelopeSpectrum
 from railfault.signal.tracking import Steadied, find_shaft
 
@@ -22,6 +23,8 @@ LEAST_SEVERITY = 0.48
 _PLAIN_SEVERITY = 1.0
 _BEYOND_TONES = 1.5
 SLIP = 0.02
+_BUZZ_WITHIN = 0.003  # of the mains' frequency, or twice it
+_BUZZ_SHARE = 0.05  # of the signal's power, in the hum
 _FEWEST_CYCLES = 8
 _HIGHEST_SHARE_OF_RATE = 0.1
 _LEAST_RATIO = 6.0  # of two lines' power to the floor
@@ -80,6 +83,10 @@ class Judgement:
     is_refined: bool
     lines: Lines
 
+    @property
+    def has_fault(self) -> bool:
+        return any(one.is_fault for one in self.evidence.values())
+
     def spectrum(self, name: str) -> EnvelopeSpectrum:
         power = self.lines.power[self.evidence[name].row]
         return EnvelopeSpectrum(self.lines.frequencies, np.sqrt(power))
@@ -112,7 +119,12 @@ def judge(
     """The `sought` frequencies and the `shaft` rate are in Hz, and off by one share of at most
     `tolerance`. `level` is the accepted chance that noise names a fault."""
     options = sought, shaft, tolerance + signal.surprise / 2, level
-    found = _judge(signal.envelopes, *options)
+    found = _without_buzz(_judge(signal.envelopes, *options), signal.power)
+    # A wheel flat's blows hold nearly all of an envelope's power, and dwarf a bearing's.
+    for between in () if found.has_fault else signal.between_blows():
+        closer = _without_buzz(_judge(between, *options), signal.power)
+        if closer.has_fault:
+            return closer
     doubtful = [n for n, e in found.evidence.items() if e.is_fault and e.severity < _BEYOND_TONES]
     if not doubtful or (rewhitened := signal.rewhitened()) is None:
         return found
@@ -147,6 +159,17 @@ def _judge(
             if one.is_fault and one.severity >= _PLAIN_SEVERITY:
                 evidence[name] = one
     return Judgement(evidence, rate, scale is not None, lines)
+
+
+def _without_buzz(found: Judgement, power: float) -> Judgement:
+    """A loud hum with sharp edges strikes at the mains' frequency, or at twice it."""
+    evidence = dict(found.evidence)
+    for name, one in found.evidence.items():
+        rates = one.frequency / np.array([1, 2])
+        if one.is_sound and is_mains(rates, _BUZZ_WITHIN).any():
+            hum = found.lines.at(rates)[0][0].max()
+            evidence[name] = replace(one, is_sound=bool(hum**2 / 2 < _BUZZ_SHARE * power))
+    return replace(found, evidence=evidence)
 
 
 def _refined(
@@ -196,12 +219,11 @@ class _Search:
         evidence = {name: self._best(name, reach, []) for name in self._expected}
         suspects = [name for name in evidence if evidence[name].is_fault]
         suspects.sort(key=lambda name: (name == "cage", -evidence[name].severity))
-        # Where two rough frequencies reach one line, it is the nearer one's.
         for name in suspects[1:]:
-            line = evidence[suspects[0]].frequency
-            is_same = abs(evidence[name].frequency - line) <= 2 * self._lines.half_width(line)
-            misses = [abs(math.log(line / self._expected[one])) for one in (name, suspects[0])]
-            if is_same and misses[0] < misses[1]:
+            line = evidence[suspects[0]]
+            apart = abs(evidence[name].frequency - line.frequency)
+            is_same = apart <= 2 * self._lines.half_width(line.frequency)
+            if is_same and self._misfit(name, line) < self._misfit(suspects[0], line):
                 suspects.insert(0, suspects.pop(suspects.index(name)))
         found = [evidence[name].frequency for name in suspects[:1]]
         others = evidence.keys() - suspects[:1] if suspects else ()
@@ -210,6 +232,20 @@ class _Search:
             if evidence[name].is_fault:
                 found.append(evidence[name].frequency)
         return self._with_ball_for_cage(evidence)
+
+    def _misfit(self, name: str, line: Evidence) -> float:
+        """Of two faults whose rough frequencies reach one line, it is the nearer one's. But
+        the cage's marks show that it is a ball's, and their lack that it is not."""
+        if name == "ball" and "cage" in self._expected:
+            is_marked = self._has_cage_marks(np.array([line.frequency]))[line.row, 0]
+            return 0 if is_marked else math.inf
+        return abs(math.log(line.frequency / self._expected[name]))
+
+    def _has_cage_marks(self, balls: Array) -> Array:
+        """(rows, balls): whether a line has the cage's rate, or sidebands at that rate, with it."""
+        cage = balls * self._expected["cage"] / self._expected["ball"]
+        sizes = self._lines.at(np.stack([balls, cage, balls - cage, balls + cage]))[0]
+        return np.median(sizes[:, 1:], axis=1) >= _LEAST_CAGE_SHARE * sizes[:, 0]
 
     def _best(self, name: str, reach: float, leaders: list[float]) -> Evidence:
         """Over every band, and every frequency within the share `reach` of the expected one."""
@@ -274,9 +310,7 @@ class _Search:
             least = np.where(is_plain, _PLAIN_OVER_NEIGHBOURS, _OVER_NEIGHBOURS) * neighbours
         stands_out = first >= np.maximum(least, _OVER_NEIGHBOURS * crowd)
         if name == "ball" and "cage" in self._expected:
-            cage = candidates * self._expected["cage"] / self._expected["ball"]
-            marks = self._lines.at(np.stack([cage, candidates - cage, candidates + cage]))[0]
-            stands_out &= is_plain | (np.median(marks, axis=1) >= _LEAST_CAGE_SHARE * first)
+            stands_out &= is_plain | self._has_cage_marks(candidates)
         return stands_out
 
     def _neighbours(self, candidates: Array, leaders: list[float]) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from scipy.ndimage import median_filter, rank_filter
 
 from railfault._core import kernels
 from railfault._typing import Array
+from railfault.signal.mains import is_mains
 
 _PROBED_SAMPLES = 2**18
 _PROBED_EDGES = 4096
@@ -25,7 +26,6 @@ _SHARE_OF_HEIGHT = 0.4
 _LEVELS_AROUND = 5
 _WIDEST_SPIKE = 3
 _STEEPER = 3.0
-_MAINS = np.array([50.0, 60.0])  # Hz
 _MAINS_TOLERANCE = 0.01
 _FAINT_HUM = 0.2  # of the range
 _MOSTLY = 0.85
@@ -111,16 +111,11 @@ def _pulse_edges(signal: Array, fs: float) -> Array:
         return edges
     is_faint = heights[kept[1:]][chosen] < _FAINT_HUM * (high - low)
     gaps = np.diff(edges)
-    at_mains = _is_mains(
-        fs / median_filter(np.append(gaps, gaps[-1]), _GAPS_AROUND, mode="nearest")
-    )
+    usual = median_filter(np.append(gaps, gaps[-1]), _GAPS_AROUND, mode="nearest")
+    at_mains = is_mains(fs / usual, _MAINS_TOLERANCE)
     if at_mains.mean() > _MOSTLY and _is_sine(signal, edges):
         raise ValueError("tacho has only mains hum; is it the right channel, and connected?")
     return edges[~(is_faint & at_mains)]
-
-
-def _is_mains(hertz: Array) -> Array:
-    return (np.abs(hertz[:, None] / _MAINS - 1) < _MAINS_TOLERANCE).any(axis=1)
 
 
 def _is_sine(signal: Array, edges: Array) -> bool:

@@ -1,8 +1,9 @@
 """Follows a changing speed, and finds the shaft's rate, from the vibration itself."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -15,6 +16,7 @@ from railfault.signal.angle import resample_by_angle
 from railfault.signal.envelopes import Envelopes
 from railfault.signal.levels import hann, power_of
 from railfault.signal.lines import Lines
+from railfault.signal.mains import without_hum
 
 _FRAME_TURNS = 8
 _FEWEST_FRAMES = 4
@@ -31,6 +33,8 @@ _WIDEST_REWHITENED = 1.6
 _TEMPLATE_ROUNDS = 3
 _TELLING_BANDS = 3
 _LEAST_SHARPENING = 1.1
+_KNOCKING_VARIANCE = 3.0  # of an envelope; that of noise is under 1
+_BLOWS_SHARES = (0.1, 0.2)  # of the time
 
 _SHAFT_HARMONICS = 12
 _STEPS_BEYOND = 4  # the range, so that a rate at its end still has a peak
@@ -51,18 +55,21 @@ class Steadied:
         self._x = x
         self._fs = fs
         self._top = top
+        self.power = float(np.dot(x, x)) / len(x)
         self._speed = speed if speed is not None and np.ptp(speed) else None
-        if self._speed is None:
-            self.envelopes = Envelopes.of(x, fs, top)
-        else:
-            fastest = self._speed.max() / self._speed.mean()
-            self.envelopes = Envelopes.of(x, fs, top * fastest).steadied(self._speed, len(x) / fs)
+        self.envelopes = self._envelopes()
         self.surprise = 0.0
         followed = follow_speed(self.envelopes, shaft, _UNFORETOLD_REACH)
         if followed is not None:
             self.envelopes = self.envelopes.steadied(followed)
             self.surprise = float(np.ptp(followed))
             self._speed = followed if self._speed is None else _composed(self._speed, followed)
+
+    def between_blows(self) -> Iterator[Envelopes]:
+        """Where blows rule a band, the envelopes with ever more of the loudest time cut down."""
+        if self.envelopes.rows[1:].var(axis=1).max() >= _KNOCKING_VARIANCE:
+            for share in _BLOWS_SHARES:
+                yield self._envelopes(knock_share=share)
 
     def rewhitened(self) -> Envelopes | None:
         """Those of the signal itself steadied, in which tones of the shaft are sharp.
@@ -75,6 +82,13 @@ class Steadied:
         speed = np.interp(np.arange(n), np.linspace(0, n - 1, len(self._speed)), self._speed)
         return Envelopes.of(resample_by_angle(self._x[None], speed, n)[0], self._fs, self._top)
 
+    def _envelopes(self, **options: Any) -> Envelopes:
+        if self._speed is None:
+            return Envelopes.of(self._x, self._fs, self._top, **options)
+        fastest = self._speed.max() / self._speed.mean()
+        unsteady = Envelopes.of(self._x, self._fs, self._top * fastest, **options)
+        return unsteady.steadied(self._speed, len(self._x) / self._fs)
+
 
 def follow_speed(envelopes: Envelopes, shaft: float, reach: float) -> Array | None:
     """The speed over the rows' span as a share of its mean, if following it sharpens the lines.
@@ -82,6 +96,7 @@ def follow_speed(envelopes: Envelopes, shaft: float, reach: float) -> Array | No
     `shaft` is a rough rate in Hz, and the speed may change by the factor `reach` either way.
     """
     telling = envelopes.chosen(_telling_rows(envelopes))
+    telling.rows[0] = without_hum(telling.rows[0], telling.duration)  # it would pass for steady
     sharpness = None
     speed = None
     steadied = telling

@@ -1,6 +1,7 @@
 """Watches vibration against a baseline of healthy running."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -202,9 +203,9 @@ class BogieMonitor(BogieModel):
             return
         for row in np.flatnonzero(np.isin(found.status, (FAULT, UNFAMILIAR))).tolist():
             samples = windows[row, found.channel[row]]
-            findings = screen(
-                samples, self.fs, speeds[row].squeeze(), bearing=self.bearing
-            ).findings
+            look = partial(screen, samples, self.fs, speeds[row].squeeze(), bearing=self.bearing)
+            # In a window of few turns, refining a speed that was right can spoil it.
+            findings = look().findings or look(rpm_tolerance=0).findings
             if findings:
                 found.status[row] = FAULT
                 found.label[row] = findings[0].fault

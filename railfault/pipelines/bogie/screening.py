@@ -33,6 +33,8 @@ _MOST_UNSEEN = 0.2
 # In a long recording a fault must show in two parts running, in this share of them, or plainly.
 _LEAST_SHARE_OF_PARTS = 0.3
 _PLAIN_SEVERITY = 2.0
+_LEAST_OVERTONE = 0.25  # of the first line, from impacts
+_SAME_LINE = 0.01
 
 
 def screen(
@@ -183,11 +185,27 @@ def _look(
         if judgement.is_refined and judgement.shaft:
             look.refined_rpm = 60 * judgement.shaft
     if diameter is not None:
-        ringing = [finding.frequency for finding in look.findings]
+        ringing = [finding.frequency for finding in look.findings if _is_struck(finding)]
         look.wheel_faults = wheels.find_wheel_faults(
             cleaned, steadied.envelopes, shaft, tolerance + steadied.surprise / 2, diameter, ringing
         )
+        lobes = np.array([one.order * one.rate for one in look.wheel_faults])
+        look.findings = [
+            one
+            for one in look.findings
+            if _is_struck(one) or not np.isclose(lobes, one.frequency, rtol=_SAME_LINE).any()
+        ]
     return look
+
+
+def _is_struck(finding: Finding) -> bool:
+    """A polygon also modulates the noise at its own rate, but smoothly."""
+    orders, amplitudes = finding.spectrum.orders, finding.spectrum.amplitudes
+    first, second = (
+        amplitudes[np.isclose(orders, harmonic * finding.order, rtol=_SAME_LINE)].max(initial=0)
+        for harmonic in (1, 2)
+    )
+    return second >= _LEAST_OVERTONE * first
 
 
 def _bearing_findings(judgement: Judgement, look: _Look, orders: dict[str, float]) -> list[Finding]:
