@@ -12,7 +12,7 @@ from setuptools.command.build_ext import build_ext
 SIGNAL_KERNELS = ["table", "normalize", "vmd", "protrugram", "subband", "turning_points"]
 KERNELS_BY_BITS = {
     32: SIGNAL_KERNELS,
-    64: [*SIGNAL_KERNELS, "activation", "elm", "firefly", "best_path"],
+    64: [*SIGNAL_KERNELS, "activation", "elm", "firefly", "best_path", "vmd_nodes"],
 }
 X86_TARGETS = {
     "avx2": ["-mavx2", "-mfma"],

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import baselines
+import modes
 import numpy as np
 import recordings
 import unlabelled
@@ -223,12 +224,14 @@ ON_REAL_DATA = {
     "Signals that are not the machine's": verdicts.foreign_signals,
     "A wrong rpm": wrong_rpm,
     "Imbalanced tables (keel)": keel,
+    "Tuning VMD": modes.tuning,
 }
 SIMULATED = {
     "Screening a journey (simulated)": unlabelled.journeys,
     "A speed ramp within the window (simulated)": speed_ramp,
     "Verdicts on recordings (simulated)": verdicts.simulated_verdicts,
     "Catenary (simulated)": catenary,
+    "VMD's count and start (simulated)": modes.counts,
 }
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ PUBLISHED_SCORES = {
 
 def sections(folder):
     run = rf.datasets.make_run_up()
-    modes = rf.vmd(run.x, 4, fs=run.fs).modes
+    modes = rf.vmd(run.x, 4, fs=run.fs, init="uniform").modes
     yield "Bogie paper, Table 3", table_3(modes, run.fs)
     yield "Bogie paper, VMD against EMD", against_emd(run, modes, folder)
     yield "Bogie paper, Table 5", table_5()

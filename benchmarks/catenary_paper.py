@@ -60,7 +60,7 @@ def as_published(name, train, test, seed):
 
 def first_modes(X):
     return np.column_stack(
-        [rf.vmd(curve, k).modes[0] for curve, k in zip(X.T, (4, 5, 5), strict=True)]
+        [rf.vmd(curve, k, init="uniform").modes[0] for curve, k in zip(X.T, (4, 5, 5), strict=True)]
     )
 
 
@@ -214,13 +214,16 @@ def tables_3_and_4():
 
     centers, correlations = [], []
     for name, curve in zip(CURVES, rf.datasets.make_catenary(rng=0).X.T, strict=True):
-        selection, published = rf.select_n_modes(curve, max_modes=7), PUBLISHED_CORRELATIONS[name]
+        selection, published = (
+            rf.select_n_modes(curve, rule="paper", max_modes=7),
+            PUBLISHED_CORRELATIONS[name],
+        )
         for (count, row), top in zip(
             selection.center_frequencies.items(), PUBLISHED_TOP_CENTERS[name], strict=True
         ):
             centers.append([name, count, listed(row), top])
         chosen = f"{selection.n_modes}{'' if selection.stable else ' (not stable)'}"
-        found = rf.mode_correlations(curve, rf.vmd(curve, selection.n_modes).modes)
+        found = rf.mode_correlations(curve, rf.vmd(curve, selection.n_modes, init="uniform").modes)
         correlations.append([name, chosen, len(published), listed(found), listed(published)])
     first = markdown(["curve", "modes", "centres, cycles per sample", "published highest"], centers)
     return (

@@ -33,16 +33,13 @@ def nanoseconds(tmp_path_factory):
 
 
 def vmd():
-    """For a bin of a mode: 5.5 multiplies, counting its share of one division between two."""
-    spectra, modes, outcome = (
-        RNG.normal(size=(1, 1, 10_000)),
-        np.empty((1, 8, 1, 10_000)),
-        (np.empty(1, int), np.empty(1, "u1")),
-    )
-    start = np.arange(8.0)[None] / 16
-    return lambda: kernels.vmd(spectra, start.copy(), modes, *outcome, 2000, 0, 0, 500, False), {
-        "multiply": 5.5 * 8e4 * 500
-    }
+    """On bins, as for a short signal. For a bin of a mode: 5.5 multiplies, with its division."""
+    n = 1400
+    spectra = RNG.normal(size=(1, 1, n))
+    starts = np.arange(8.0).reshape(1, 1, 8) / 16
+    outputs = np.empty((1, 8)), np.empty((1, 8, 1, n)), np.empty(1, int), np.empty(1, "u1")
+    multiplies = {"multiply": 5.5 * 8 * n * 500}
+    return lambda: kernels.vmd(spectra, starts, *outputs, 2000, 0, 0, 500, False), multiplies
 
 
 def protrugram():

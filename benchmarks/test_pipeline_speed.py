@@ -42,7 +42,7 @@ def test_the_bogie_papers_job(race, peer, contender):
     # A twentieth of the windows and generations, with the iterations that each window takes us.
     peer("modewise")
     intelelm, X = peer("intelelm"), data.X[::20]
-    iterations = rf.vmd(X - X.mean(axis=1, keepdims=True), 8).n_iter
+    iterations = rf.vmd(X - X.mean(axis=1, keepdims=True), 8, init="uniform").n_iter
     labels = np.unique(data.y[data.train], return_inverse=True)[1]
     with ProcessPoolExecutor(2) as pool:
 

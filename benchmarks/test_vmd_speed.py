@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.fft
 from numpy.testing import assert_allclose
 from public_stack import modewise_vmd
 
@@ -23,7 +24,7 @@ def tones(n, n_modes, channels=()):
 
 
 def ours(x, n_modes, iterations=ITERATIONS, **options):
-    return rf.vmd(x, n_modes, tol=0, max_iter=iterations, **options)
+    return rf.vmd(x, n_modes, tol=0, max_iter=iterations, **{"init": "uniform"} | options)
 
 
 @pytest.mark.parametrize(
@@ -40,9 +41,9 @@ def test_vmd(race, peer, n, n_modes, contender):
         result = race(case, contender, lambda: modewise_vmd(function, x[None], n_modes, ITERATIONS))
         centers = result.channel_centre_frequencies_hz.ravel()
     else:
+        if n > 50_000:
+            pytest.skip("these take minutes, and vmdpy 20 GB")
         function = peer(contender).VMD
-        if contender == "vmdpy" and n > 50_000 and os.sysconf("SC_PHYS_PAGES") * 4096 < 20e9:
-            pytest.skip("vmdpy keeps every iterate, which would not fit in memory")
         # A negative tolerance, since these stop early once the change is exactly 0.
         history = race(
             case,
@@ -52,6 +53,19 @@ def test_vmd(race, peer, n, n_modes, contender):
         )
         centers = history[-1]
     assert_allclose(np.sort(centers), ours(x, n_modes).center_frequencies, atol=1e-3)
+
+
+@pytest.mark.parametrize("contender", ["railfault", "its transforms", "init auto", "two workers"])
+@pytest.mark.parametrize("n", [250, 10_000, 102_400, 1_000_000])
+def test_vmd_against_itself(race, n, contender):
+    x, spectra = tones(n, 8), np.ones((8, n))
+    run = {
+        "railfault": lambda: ours(x, 8),
+        "its transforms": lambda: (scipy.fft.dct(x), scipy.fft.idct(spectra)),
+        "init auto": lambda: ours(x, 8, init="auto"),
+        "two workers": lambda: ours(x, 8, workers=2),
+    }[contender]
+    race(f"`vmd` against itself, {n:,} samples, 8 modes", contender, run)
 
 
 SWEEP = {
@@ -118,11 +132,15 @@ def test_vmd_has_no_slow_inputs(race, contender):
 def test_mvmd(race, peer, contender):
     x, case = tones(10_000, 8, (4,)), "`mvmd`, 4 × 10,000 samples, 8 modes"
     if contender == "railfault":
-        race(case, contender, lambda: rf.mvmd(x, 8, tol=0, max_iter=ITERATIONS))
+        race(case, contender, lambda: rf.mvmd(x, 8, init="uniform", tol=0, max_iter=ITERATIONS))
     else:
         function = peer(contender).mvmd
         result = race(case, contender, lambda: modewise_vmd(function, x, 8, ITERATIONS))
-        assert_allclose(result.centre_frequencies_hz, rf.mvmd(x, 8).center_frequencies, atol=1e-3)
+        assert_allclose(
+            result.centre_frequencies_hz,
+            rf.mvmd(x, 8, init="uniform").center_frequencies,
+            atol=1e-3,
+        )
 
 
 def in_new_process(code, **environment):
@@ -144,7 +162,8 @@ def test_each_simd_target(peer, figure, target):
 import timeit, modewise, numpy as np, railfault as rf
 x = np.random.default_rng(0).normal(size=(1, 10_000))
 options = dict(init="uniform", tolerance=1e-300, tau=0.0, max_iterations=499)
-print(min(timeit.repeat(lambda: rf.vmd(x, 8, tol=0, max_iter=499), number=1, repeat=20)))
+ours = lambda: rf.vmd(x, 8, init="uniform", tol=0, max_iter=499)
+print(min(timeit.repeat(ours, number=1, repeat=100)))
 print(min(timeit.repeat(lambda: modewise.vmd(x, 1.0, 8, 2000.0, **options), number=1, repeat=4)))
 """,
         RAILFAULT_SIMD=target,
@@ -164,7 +183,7 @@ peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read
 x = np.random.default_rng(0).normal(size={n})
 rf.vmd(x[:99], 7)
 before, start = peak(), time.perf_counter()
-rf.vmd(x, 7, tol=0, max_iter=100)
+rf.vmd(x, 7, init="uniform", tol=0, max_iter=100)
 print(time.perf_counter() - start, peak() - before)
 """)
     kind = "" if n % 2 == 0 else " (prime)"

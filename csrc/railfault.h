@@ -13,6 +13,7 @@
 
 #define RF_ALIGNMENT 64
 #define RF_INTERRUPTED (-1)
+#define RF_USE_BINS 1
 
 /* Long kernels call `check` every few tens of milliseconds, and return
  * RF_INTERRUPTED if it gives anything but 0. Otherwise they return 0. */
@@ -29,14 +30,24 @@ typedef struct {
     ptrdiff_t n_bins, n_channels, n_modes, max_iter;
     double alpha, tau, tol;
     int dc;
+    size_t item_size; /* of the spectra and the modes */
 } rf_vmd_problem;
 
-/* ADMM on DCT-II spectra (channel, bin). `centers`, in cycles per sample, go in as
- * the start and come out sorted, with `modes` (mode, channel, bin) in their order. */
+/* Sorted centres in cycles per sample, and `modes` (mode, channel, bin) in their order. */
+typedef struct {
+    double *centers;
+    void *modes;
+    double objective;
+    int64_t n_iter;
+    uint8_t converged;
+} rf_vmd_result;
+
+/* ADMM on DCT-II spectra (channel, bin), from the centres `start`. The result goes to `best`
+ * if that has no iterations yet, or a higher objective. `vmd_nodes` serves both precisions, and
+ * returns RF_USE_BINS, with nothing written, where `vmd` would be quicker. */
 typedef size_t rf_vmd_scratch(const rf_vmd_problem *problem);
-typedef int rf_vmd(const rf_vmd_problem *problem, const void *spectra, double *centers,
-                   void *modes, int64_t *n_iter, uint8_t *converged, void *scratch,
-                   rf_poll *poll);
+typedef int rf_vmd(const rf_vmd_problem *problem, const void *spectra, const double *start,
+                   rf_vmd_result *best, void *scratch, rf_poll *poll);
 
 /* Kurtosis of the envelope spectrum of each band of `width` bins, which begins at
  * starts[band] in the interleaved complex `spectra`. It is 0 where the squared
@@ -111,6 +122,8 @@ typedef struct {
     rf_elm_fitness *elm_fitness;
     rf_firefly *firefly;
     rf_best_path *best_path;
+    rf_vmd_scratch *vmd_nodes_scratch;
+    rf_vmd *vmd_nodes;
 } rf_kernels;
 
 typedef enum { RF_BASELINE, RF_AVX2, RF_AVX512 } rf_target;

@@ -14,6 +14,8 @@ rf_elm_scratch KERNEL(elm_scratch);
 rf_elm_fitness KERNEL(elm_fitness);
 rf_firefly KERNEL(firefly);
 rf_best_path KERNEL(best_path);
+rf_vmd_scratch KERNEL(vmd_nodes_scratch);
+rf_vmd KERNEL(vmd_nodes);
 
 const rf_kernels KERNEL(table) = {
     .normalize = KERNEL(normalize),
@@ -30,5 +32,7 @@ const rf_kernels KERNEL(table) = {
     .elm_fitness = KERNEL(elm_fitness),
     .firefly = KERNEL(firefly),
     .best_path = KERNEL(best_path),
+    .vmd_nodes_scratch = KERNEL(vmd_nodes_scratch),
+    .vmd_nodes = KERNEL(vmd_nodes),
 #endif
 };

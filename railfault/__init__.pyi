@@ -52,6 +52,7 @@ from .signal import OrderSpectrum as OrderSpectrum
 from .signal import Protrugram as Protrugram
 from .signal import SpeedLog as SpeedLog
 from .signal import VMDResult as VMDResult
+from .signal import VMDTuning as VMDTuning
 from .signal import bearing_frequencies as bearing_frequencies
 from .signal import condition_indicators as condition_indicators
 from .signal import envelope_spectrum as envelope_spectrum
@@ -67,6 +68,7 @@ from .signal import rpm_from_tacho as rpm_from_tacho
 from .signal import select_n_modes as select_n_modes
 from .signal import spectral_kurtosis_entropy as spectral_kurtosis_entropy
 from .signal import synchronous_average as synchronous_average
+from .signal import tune_vmd as tune_vmd
 from .signal import vmd as vmd
 
 __version__: str

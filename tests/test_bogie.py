@@ -56,7 +56,7 @@ def test_a_stated_gain_and_any_offset_change_no_verdict(bogie_model, unseen, gai
 def test_paper_features_are_each_modes_ske(bogie):
     X = bogie.X[:2]
     features = rf.BogieFeatures(bogie.fs, features="paper").fit(X)
-    modes = rf.vmd(X - X.mean(axis=1, keepdims=True), 8).modes
+    modes = rf.vmd(X - X.mean(axis=1, keepdims=True), 8, init="uniform").modes
     assert_allclose(features.transform(X + 7), rf.spectral_kurtosis_entropy(modes, bogie.fs, 10))
     assert rf.BogieFeatures(bogie.fs).fit(X[:, :2000]).bandwidth_ == 40
 

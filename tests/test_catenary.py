@@ -83,7 +83,7 @@ def test_the_papers_pipelines(features):
     )
     assert model.fit(train.X, train.y).score(train.X, train.y) > 0.7
     if features == "paper":
-        modes = rf.vmd(train.X[:, 1], model.n_modes_[1]).modes
+        modes = rf.vmd(train.X[:, 1], model.n_modes_[1], init="uniform").modes
         assert model.mode_indices_[1] == np.corrcoef(train.X[:, 1], modes)[0, 1:].argmax()
     assert {d.quantity for d in model.defects(test.X, test.position)} == {
         "height",

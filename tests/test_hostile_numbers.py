@@ -89,7 +89,9 @@ def test_units_change_nothing(name, dtype, scales):
 @each_function
 def test_a_large_offset_in_float32(name):
     function = FUNCTIONS[name][0]
-    assert_allclose(function((X + 1e6).astype("f4")), function(X + 1e6), rtol=3e-3, atol=3e-3)
+    # The offset's own rounding, of 0.06, reaches every mode a little.
+    atol = 6e-3 if name.endswith("vmd") else 3e-3
+    assert_allclose(function((X + 1e6).astype("f4")), function(X + 1e6), rtol=3e-3, atol=atol)
 
 
 @each_function

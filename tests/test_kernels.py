@@ -36,9 +36,38 @@ def test_vmd(dtype, error, tau, dc, n_channels):
             assert_allclose(result.modes, modes, atol=10 * error)
 
 
-def test_vmd_stops_with_the_oracle():
-    x = np.cos(0.2 * np.arange(700)) + np.cos(1.9 * np.arange(700)) + 0.1 * noise(700)
-    result = railfault.vmd(x, 2, tol=1e-9)
+T = np.arange(4001)
+HARD_FOR_NODES = {
+    "noise": noise(1, len(T)),
+    "close tones": [np.cos(0.5 * T) + np.cos(0.51 * T) + 0.01 * noise(len(T))],
+    "80 dB under": [np.cos(0.5 * T) + 1e-4 * np.cos(1.7 * T)],
+    "offset": 5300 + noise(1, len(T)).cumsum(axis=1),
+    "many short channels": noise(300, 23),
+}
+
+
+@pytest.mark.parametrize(("dtype", "error"), [("f8", 1e-8), ("f4", 1e-4)])
+@pytest.mark.parametrize(("alpha", "tau"), [(10, 0), (2000, 0), (1000, 0.5), (500, 3.5)])
+@pytest.mark.parametrize("name", HARD_FOR_NODES)
+def test_vmd_on_nodes(dtype, error, alpha, tau, name):
+    x, start = np.array(HARD_FOR_NODES[name]), [0.01, 0.1, 0.2, 0.3, 0.4]
+    options = {"alpha": alpha, "tau": tau, "tol": 0, "max_iter": 12 if tau > 1 else 60}
+    expected = oracles.vmd(x, start, **options)[0]
+    modes = railfault.mvmd(x.astype(dtype), 5, init=start, **options).modes
+    assert_allclose(modes, expected, rtol=0, atol=error * np.abs(expected).max())
+
+
+def test_vmd_on_the_nodes_of_narrow_modes():
+    x, start = noise(1, 50_000), [0.1, 0.1003, 0.3]
+    expected = oracles.vmd(x, start, alpha=1e6)[0]
+    modes = railfault.mvmd(x, 3, init=start, alpha=1e6, tol=0, max_iter=20).modes
+    assert_allclose(modes, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("n", [700, 7000])
+def test_vmd_stops_with_the_oracle(n):
+    x = np.cos(0.2 * np.arange(n)) + np.cos(1.9 * np.arange(n)) + 0.1 * noise(n)
+    result = railfault.vmd(x, 2, tol=1e-9, init="uniform")
     assert result.converged
     assert result.n_iter == oracles.vmd(x[None], [0, 0.25], tol=1e-9, max_iter=500)[2]
 

@@ -17,7 +17,7 @@ def impacts(rate, resonance, noise=0.3, seed=0):
 
 def test_run_up_check():
     run = rf.datasets.make_run_up()
-    result = rf.vmd(run.x, 4, fs=run.fs)
+    result = rf.vmd(run.x, 4, fs=run.fs, init="uniform")
     assert_allclose(result.center_frequencies, [4.41, 12.76, 21.19, 29.68], atol=0.01)
     for bandwidth in (5, 7, 10, 13, 15, 17, 20):
         entropy = rf.spectral_kurtosis_entropy(result.modes, run.fs, bandwidth, step=1)

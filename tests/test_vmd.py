@@ -21,7 +21,7 @@ def test_parity_with_vmdpy(tau, dc, init):
     assert_allclose(gap - np.outer(gap @ nyquist / 1000, nyquist), 0, atol=1e-11)
 
 
-@pytest.mark.parametrize("init", ["uniform", "peaks", [300, 10, 100]])
+@pytest.mark.parametrize("init", ["auto", "uniform", "peaks", [300, 10, 100]])
 def test_recovers_tones_lowest_first(init):
     result = vmd(X, 3, fs=1000, init=init)
     assert_allclose(result.center_frequencies, [20, 140, 330], atol=0.5)
@@ -88,11 +88,11 @@ def test_mode_counts_of_the_catenary_papers_table_3(tops, expected):
     assert (selection.n_modes, selection.stable) == (expected, True)
 
 
-def test_select_n_modes():
-    selection = select_n_modes(TONES.sum(axis=0), max_modes=5, fs=1000, init="peaks")
+def test_the_papers_rule():
+    selection = select_n_modes(TONES.sum(axis=0), rule="paper", max_modes=5, fs=1000, init="peaks")
     assert (selection.n_modes, selection.stable) == (3, True)
     assert list(selection.center_frequencies) == [2, 3, 4, 5]
-    assert not select_n_modes(TONES.sum(axis=0), max_modes=4, init="peaks").stable
+    assert not select_n_modes(TONES.sum(axis=0), max_modes=4, rtol=0.02, init="peaks").stable
 
 
 def test_mode_correlations():

@@ -9,7 +9,7 @@ done
 for build in "${builds[@]}"; do
     for source in csrc/*.c; do
         for bits in 32 64; do
-            case $bits$source in 32*/activation.c | 32*/elm.c | 32*/firefly.c | 32*/best_path.c) continue ;; esac
+            case $bits$source in 32*/activation.c | 32*/elm.c | 32*/firefly.c | 32*/best_path.c | 32*/vmd_nodes.c) continue ;; esac
             echo "$build $flags -DRF_TARGET=baseline -DRF_BITS=$bits $source"
         done
     done

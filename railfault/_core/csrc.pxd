@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 # The poll's check sets a Python exception before a kernel returns RF_INTERRUPTED (-1).
 cdef extern from "railfault.h" nogil:
-    enum: RF_ALIGNMENT
+    enum: RF_ALIGNMENT, RF_USE_BINS
 
     ctypedef enum rf_target:
         RF_BASELINE
@@ -18,6 +18,14 @@ cdef extern from "railfault.h" nogil:
         ptrdiff_t n_bins, n_channels, n_modes, max_iter
         double alpha, tau, tol
         int dc
+        size_t item_size
+
+    ctypedef struct rf_vmd_result:
+        double *centers
+        void *modes
+        double objective
+        int64_t n_iter
+        uint8_t converged
 
     ctypedef struct rf_elm_problem:
         ptrdiff_t n_samples, n_features, n_hidden, n_outputs
@@ -34,8 +42,11 @@ cdef extern from "railfault.h" nogil:
     ctypedef struct rf_kernels:
         void (*normalize)(const void *, ptrdiff_t, void *, double *, double *) noexcept nogil
         size_t (*vmd_scratch)(const rf_vmd_problem *) noexcept nogil
-        int (*vmd)(const rf_vmd_problem *, const void *, double *, void *, int64_t *, uint8_t *,
-                void *, rf_poll *) except -1 nogil
+        int (*vmd)(const rf_vmd_problem *, const void *, const double *, rf_vmd_result *,
+                   void *, rf_poll *) except -1 nogil
+        size_t (*vmd_nodes_scratch)(const rf_vmd_problem *) noexcept nogil
+        int (*vmd_nodes)(const rf_vmd_problem *, const void *, const double *, rf_vmd_result *,
+                         void *, rf_poll *) except -1 nogil
         size_t (*protrugram_scratch)(ptrdiff_t) noexcept nogil
         int (*protrugram)(const void *, const int64_t *, const double *, ptrdiff_t, ptrdiff_t,
                        void *, void *, rf_poll *) except -1 nogil

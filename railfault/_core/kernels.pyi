@@ -8,6 +8,7 @@ ACTIVATIONS: tuple[str, ...]
 def normalize(rows: Array) -> tuple[Array, Array, Array]: ...
 def vmd(
     spectra: Array,
+    starts: Array,
     centers: Array,
     modes: Array,
     n_iter: Array,

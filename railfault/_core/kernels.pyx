@@ -70,22 +70,38 @@ def normalize(const floating[:, ::1] rows):
     return result
 
 
-def vmd(const floating[:, :, ::1] spectra, double[:, ::1] centers, floating[:, :, :, ::1] modes,
-        int64_t[::1] n_iter, uint8_t[::1] converged,
+def vmd(const floating[:, :, ::1] spectra, const double[:, :, ::1] starts, double[:, ::1] centers,
+        floating[:, :, :, ::1] modes, int64_t[::1] n_iter, uint8_t[::1] converged,
         double alpha, double tau, double tol, Py_ssize_t max_iter, bint dc):
+    """Keeps the best of each signal's `starts` (signal, start, mode)."""
     cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
-    cdef Py_ssize_t i, count = spectra.shape[0]
+    cdef Py_ssize_t i, j, count = spectra.shape[0]
     cdef rf_vmd_problem problem = rf_vmd_problem(
-        spectra.shape[2], spectra.shape[1], centers.shape[1], max_iter, alpha, tau, tol, dc)
+        spectra.shape[2], spectra.shape[1], centers.shape[1], max_iter, alpha, tau, tol, dc,
+        sizeof(floating))
     require(count == centers.shape[0] == modes.shape[0] == n_iter.shape[0] == converged.shape[0])
     require(0 < problem.n_modes == modes.shape[1] and 0 < problem.n_channels == modes.shape[2])
     require(0 < problem.n_bins == modes.shape[3])
-    cdef Scratch scratch = Scratch(table.vmd_scratch(&problem))
+    require(count == starts.shape[0] and 0 < starts.shape[1] and starts.shape[2] == modes.shape[1])
+    cdef size_t nodes_size = doubles.vmd_nodes_scratch(&problem)
+    cdef Scratch on_nodes = Scratch(nodes_size) if nodes_size else None
+    cdef Scratch on_bins = None if nodes_size else Scratch(table.vmd_scratch(&problem))
     cdef rf_poll poll = new_poll()
+    cdef rf_vmd_result best
     with nogil:
         for i in range(count):
-            table.vmd(&problem, &spectra[i, 0, 0], &centers[i, 0], &modes[i, 0, 0, 0],
-                      &n_iter[i], &converged[i], scratch.start, &poll)
+            best = rf_vmd_result(&centers[i, 0], &modes[i, 0, 0, 0], 0, 0, 0)
+            for j in range(starts.shape[1]):
+                if nodes_size and doubles.vmd_nodes(&problem, &spectra[i, 0, 0], &starts[i, j, 0],
+                                                    &best, on_nodes.start, &poll) != RF_USE_BINS:
+                    continue
+                if on_bins is None:
+                    with gil:
+                        on_bins = Scratch(table.vmd_scratch(&problem))
+                table.vmd(&problem, &spectra[i, 0, 0], &starts[i, j, 0], &best, on_bins.start,
+                          &poll)
+            n_iter[i] = best.n_iter
+            converged[i] = best.converged
 
 
 def protrugram(const floating[::1] spectra, const int64_t[::1] starts, const double[::1] floors,

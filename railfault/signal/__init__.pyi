@@ -25,3 +25,5 @@ from .spectral_kurtosis import spectral_kurtosis_entropy as spectral_kurtosis_en
 from .speed import SpeedLog as SpeedLog
 from .speed import rpm_from_speed as rpm_from_speed
 from .speed import rpm_from_tacho as rpm_from_tacho
+from .tuning import VMDTuning as VMDTuning
+from .tuning import tune_vmd as tune_vmd

@@ -1,5 +1,6 @@
 """Variational mode decomposition, of single signals and of channels that share modes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,18 @@ from numpy.typing import ArrayLike
 
 from railfault import _validation as check
 from railfault._core import kernels
-from railfault._parallel import blocks, parallel_map
+from railfault._parallel import blocks, count_workers, parallel_map
 from railfault._typing import Array, Seed
+from railfault.signal.prediction import continued
+from railfault.signal.starts import starts
 
+DEFAULT_ALPHA = 2000.0
 MAX_MODES = 1000
 MAX_ITER = 10**7
 _BLOCK_SAMPLES = 2**14
 _TRANSFORM_SAMPLES = 2**21
+_SHARED_SAMPLES = 2**15  # from which threads speed up one signal
+_MODE_MEMORY = 4.0  # samples over the root of alpha, in which a mode forgets an edge
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,12 @@ def vmd(
     n_modes: int,
     *,
     fs: float = 1.0,
-    alpha: float = 2000.0,
+    alpha: float = DEFAULT_ALPHA,
     tau: float = 0.0,
     tol: float = 1e-7,
     max_iter: int = 500,
-    init: str | ArrayLike = "uniform",
+    init: str | ArrayLike = "auto",
+    boundary: str = "mirror",
     dc: bool = False,
     axis: int = -1,
     workers: int = 1,
@@ -74,11 +81,14 @@ def vmd(
     tol : float
         Stop when ``sum(|dU_k|**2 / |U_k|**2) < tol``; 0 runs `max_iter` iterations.
     max_iter : int
-    init : {"uniform", "peaks", "random", "zero"} or centres in Hz
+    init : {"auto", "uniform", "peaks", "random", "zero"} or centres in Hz
+        "auto" runs from "uniform" and from "peaks", and keeps the lower objective.
+    boundary : {"mirror", "predict"}
+        Beyond its ends, the signal is mirrored or is continued by linear prediction.
     dc : bool
         Hold the first mode at 0 Hz.
     axis, workers, rng
-        The time axis; threads over the batch; the seed of ``init="random"``.
+        The time axis; threads; the seed of ``init="random"``.
 
     Examples
     --------
@@ -89,7 +99,19 @@ def vmd(
     """
     signals = check.as_signal(x, axis=axis)
     return _decompose(
-        signals, 1, n_modes, fs, alpha, tau, tol, max_iter, init, dc, workers=workers, rng=rng
+        signals,
+        1,
+        n_modes,
+        fs,
+        alpha,
+        tau,
+        tol,
+        max_iter,
+        init,
+        dc,
+        boundary=boundary,
+        workers=workers,
+        rng=rng,
     )
 
 
@@ -98,11 +120,12 @@ def mvmd(
     n_modes: int,
     *,
     fs: float = 1.0,
-    alpha: float = 2000.0,
+    alpha: float = DEFAULT_ALPHA,
     tau: float = 0.0,
     tol: float = 1e-7,
     max_iter: int = 500,
-    init: str | ArrayLike = "uniform",
+    init: str | ArrayLike = "auto",
+    boundary: str = "mirror",
     dc: bool = False,
     axis: int = -1,
     workers: int = 1,
@@ -117,7 +140,19 @@ def mvmd(
     if signals.ndim < 2:
         raise ValueError("x must have shape (..., channels, n); for one channel use vmd")
     return _decompose(
-        signals, 2, n_modes, fs, alpha, tau, tol, max_iter, init, dc, workers=workers, rng=rng
+        signals,
+        2,
+        n_modes,
+        fs,
+        alpha,
+        tau,
+        tol,
+        max_iter,
+        init,
+        dc,
+        boundary=boundary,
+        workers=workers,
+        rng=rng,
     )
 
 
@@ -133,6 +168,7 @@ def _decompose(
     init: str | ArrayLike,
     dc: bool,
     *,
+    boundary: str,
     workers: int,
     rng: Seed,
 ) -> VMDResult:
@@ -153,28 +189,36 @@ def _decompose(
 
     signals = x.reshape(-1, signal_shape[0] if signal_ndim == 2 else 1, n)
     count = len(signals)
+    starts_for = starts(init, n_modes, n, fs, alpha, bool(dc), rng)
+    is_continued = check.one_of(boundary, "boundary", ("mirror", "predict")) == "predict"
     centers = np.empty((count, n_modes))
-    from_peaks = isinstance(init, str) and init == "peaks"
-    if not from_peaks:
-        centers[:] = _starting_centers(init, n_modes, n, fs, rng)
     modes = np.empty((count, n_modes, *signals.shape[1:]), x.dtype)
     residual = np.empty_like(signals)
     n_iter = np.empty(count, np.int64)
     converged = np.empty(count, np.uint8)
+    batches = blocks(count, _BLOCK_SAMPLES // signals[0].size)
+    is_long = signals[0].size >= _SHARED_SAMPLES
+    spare_workers = max(count_workers(workers) // len(batches), 1) if is_long else 1
+
+    def fill(out: Array, samples: Array, rows: slice) -> None:
+        spectra, scale = _scaled_spectra(samples)
+        outputs = centers[rows], out, n_iter[rows], converged[rows]
+        kernels.vmd(spectra, starts_for(spectra), *outputs, alpha, tau, tol, max_iter, bool(dc))
+        del spectra
+        _transform_back(out, scale, spare_workers)
 
     def solve(rows: slice) -> None:
-        spectra, scale = _scaled_spectra(signals[rows])
-        if from_peaks:
-            centers[rows] = _spectral_peaks(spectra, n_modes, alpha, dc)
-        outputs = centers[rows], modes[rows], n_iter[rows], converged[rows]
-        kernels.vmd(spectra, *outputs, alpha, tau, tol, max_iter, bool(dc))
-        # A few modes at a time, to bound the transform's own memory.
-        for some in blocks(n_modes, _TRANSFORM_SAMPLES // spectra.size):
-            part = modes[rows, some]
-            np.multiply(scipy.fft.idct(part, norm="forward", overwrite_x=True), scale, out=part)
-        np.subtract(signals[rows], modes[rows].sum(axis=1), out=residual[rows])
+        if is_continued:
+            longer, own = continued(signals[rows], math.ceil(_MODE_MEMORY * math.sqrt(alpha)))
+            whole = np.empty((len(longer), n_modes, *longer.shape[1:]), x.dtype)
+            fill(whole, longer, rows)
+            modes[rows] = whole[..., own]
+        else:
+            fill(modes[rows], signals[rows], rows)
+        np.sum(modes[rows], axis=1, out=residual[rows])
+        np.subtract(signals[rows], residual[rows], out=residual[rows])
 
-    parallel_map(solve, blocks(count, _BLOCK_SAMPLES // signals[0].size), workers)
+    parallel_map(solve, batches, workers)
     return VMDResult(
         modes.reshape(*batch_shape, n_modes, *signal_shape),
         (centers * fs).reshape(*batch_shape, n_modes),
@@ -204,29 +248,13 @@ def _scaled_spectra(signals: Array) -> tuple[Array, Array]:
     return spectra, scale[:, None].astype(signals.dtype)
 
 
-def _starting_centers(init: str | ArrayLike, n_modes: int, n: int, fs: float, rng: Seed) -> Array:
-    if not isinstance(init, str):
-        given = check.finite_array(init, "init")
-        if given.shape != (n_modes,) or given.min() < 0 or given.max() > fs / 2:
-            raise ValueError(
-                f"init must be a name, or {n_modes} centres from 0 to fs/2 = {fs / 2:g} Hz; "
-                f"got {init!r}"
-            )
-        return given / fs
-    check.one_of(init, "init", ("uniform", "peaks", "random", "zero"))
-    if init == "random":
-        draws = np.random.default_rng(rng).uniform(np.log(1 / n), np.log(0.5), n_modes)
-        return np.sort(np.exp(draws))
-    return np.arange(n_modes) * (0.5 / n_modes if init == "uniform" else 0.0)
+def _transform_back(modes: Array, scale: Array, workers: int) -> None:
+    """In place, and a few modes at a time, to bound the transform's own memory."""
 
+    def transform(some: slice) -> None:
+        part = modes[:, some]
+        np.multiply(scipy.fft.idct(part, norm="forward", overwrite_x=True), scale, out=part)
 
-def _spectral_peaks(spectra: Array, n_modes: int, alpha: float, dc: bool) -> Array:
-    """Take the strongest bin, remove what a mode there would absorb, and repeat."""
-    power = np.square(spectra, dtype=float).sum(axis=1)
-    frequencies = np.arange(power.shape[1]) / (2 * power.shape[1])
-    centers = np.zeros((len(power), n_modes))
-    for k in range(n_modes):
-        if k or not dc:
-            centers[:, k] = frequencies[power.argmax(axis=1)]
-        power *= (1 - 1 / (1 + alpha * (frequencies - centers[:, k, None]) ** 2)) ** 2
-    return np.sort(centers, axis=1)
+    n_modes = modes.shape[1]
+    at_once = min(_TRANSFORM_SAMPLES // modes[:, 0].size, -(-n_modes // workers))
+    parallel_map(transform, blocks(n_modes, at_once), workers)

@@ -1,24 +1,40 @@
-"""The catenary paper's rules for how many modes to take, and which."""
+"""How many modes to take, and which."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from railfault import _validation as check
-from railfault._parallel import parallel_map
+from railfault._parallel import blocks, parallel_map
 from railfault._typing import Array
-from railfault.signal.decomposition import vmd
-from railfault.signal.levels import unit_rows
+from railfault.signal.decomposition import DEFAULT_ALPHA, vmd
+from railfault.signal.levels import power_of, unit_rows
+
+_PAPERS_RTOL = 0.02
+_SEGMENT_PER_ROOT_ALPHA = 5.0
+_SHORTEST_SEGMENT = 32
+_KAISER_BETA = 16.0
+_OVERLAPS = 10
+_SAMPLES_AT_ONCE = 2**18
+_FAINTEST = 1e-6  # of the variance
+_LEAKAGE = 1e-11  # of the highest peak
+_LEAST_PROMINENCE = 3.0  # dB
+_NOISES_PROMINENCE = 28.0  # dB, without averaging
+_DOUBT = 1.2
 
 
 @dataclass(frozen=True)
 class ModeSelection:
     """The chosen count, and the centres in Hz for each count tried.
 
-    `stable` is false unless two larger counts agree with the choice.
+    `stable` is false if a slightly stricter or laxer rule would choose otherwise, or if the
+    count lies beyond those allowed. The paper's rule needs two larger counts to agree.
     """
 
     n_modes: int
@@ -26,7 +42,9 @@ class ModeSelection:
     stable: bool
 
     @classmethod
-    def from_centers(cls, centers: Mapping[int, ArrayLike], rtol: float = 0.02) -> "ModeSelection":
+    def from_centers(
+        cls, centers: Mapping[int, ArrayLike], rtol: float = _PAPERS_RTOL
+    ) -> "ModeSelection":
         """Take the smallest count whose top centre is within `rtol` of every larger count's."""
         arrays = {count: np.asarray(centers[count]) for count in sorted(centers)}
         tops = np.array([row.max() for row in arrays.values()])
@@ -37,25 +55,70 @@ class ModeSelection:
 def select_n_modes(
     x: ArrayLike,
     *,
+    rule: str | None = None,
     max_modes: int = 10,
-    min_modes: int = 2,
-    rtol: float = 0.02,
+    min_modes: int | None = None,
+    rtol: float | None = None,
     workers: int = 1,
     **options: Any,
 ) -> ModeSelection:
-    """Choose a mode count for one signal: where its highest centre stops rising.
+    """Choose a mode count for one signal. Other keywords go to `vmd`.
 
-    Other keywords go to `vmd`. On noisy signals the choice wanders; check ``.stable``.
+    Parameters
+    ----------
+    rule : {"peaks", "paper"}
+        "peaks", the default, counts the spectrum's peaks, as seen at the width of a mode.
+        "paper", which `rtol` implies, takes the count where the highest centre stops rising.
+    min_modes : int
+        By default 1, or 2 for the paper's rule.
+    rtol : float
+        How far the highest centre may still move; by default 0.02.
     """
     signal = check.one_signal(x)
+    if rule is None:
+        rule = "peaks" if rtol is None else "paper"
+    is_papers = check.one_of(rule, "rule", ("peaks", "paper")) == "paper"
+    if rtol is not None and not is_papers:
+        raise ValueError('rtol belongs to rule="paper"')
+    rtol = _PAPERS_RTOL if rtol is None else check.number(rtol, "rtol", 0, 1)
+    if min_modes is None:
+        min_modes = 2 if is_papers else 1
     min_modes = check.integer(min_modes, "min_modes", 1, 100)
     counts = range(min_modes, check.integer(max_modes, "max_modes", min_modes, 100) + 1)
-    rtol = check.number(rtol, "rtol", 0, 1)
+    if is_papers:
+        options.setdefault("init", "uniform")
     if options.get("rng") is not None:
         # Threads would draw from a shared generator in any order.
         options["rng"] = int(np.random.default_rng(options["rng"]).integers(2**63))
     centers = parallel_map(lambda k: vmd(signal, k, **options).center_frequencies, counts, workers)
-    return ModeSelection.from_centers(dict(zip(counts, centers, strict=True)), rtol)
+    by_count = dict(zip(counts, centers, strict=True))
+    if is_papers:
+        return ModeSelection.from_centers(by_count, rtol)
+    clarity = _peak_clarity(signal, options.get("alpha", DEFAULT_ALPHA))
+    lax, count, strict = (int(np.sum(clarity >= least)) for least in (1 / _DOUBT, 1, _DOUBT))
+    chosen = min(max(count, counts[0]), counts[-1])
+    return ModeSelection(chosen, by_count, stable=lax == chosen == strict)
+
+
+def _peak_clarity(x: Array, alpha: float) -> Array:
+    """The prominence of each peak in a smoothed spectrum, over the most that noise would give."""
+    from scipy.signal import find_peaks  # slow to import
+
+    length = min(max(round(_SEGMENT_PER_ROOT_ALPHA * math.sqrt(alpha)), _SHORTEST_SEGMENT), len(x))
+    samples = x.astype(float) / max(float(np.abs(x).max()), np.finfo(float).tiny)
+    window = np.kaiser(length, _KAISER_BETA)
+    segments = sliding_window_view(samples, length)[:: max(length // _OVERLAPS, 1)]
+    power = np.zeros(length + 1)
+    for some in blocks(len(segments), _SAMPLES_AT_ONCE // length):
+        power += power_of(scipy.fft.rfft(segments[some] * window, 2 * length)).sum(axis=0)
+    power /= len(segments) * window.sum() ** 2
+    floor = _FAINTEST * samples.var() + _LEAKAGE * power.max() + np.finfo(float).tiny
+    levels = 10 * np.log10(power + floor)
+    # Mirrored, so that a peak at 0 Hz or at half the rate has two sides.
+    places, found = find_peaks(np.pad(levels, length, "reflect"), prominence=0)
+    n_independent = 1 + (len(x) - length) * (window**4).sum() / (window**2).sum() ** 2
+    least = max(_LEAST_PROMINENCE, _NOISES_PROMINENCE / math.sqrt(n_independent))
+    return found["prominences"][(places >= length) & (places <= 2 * length)] / least
 
 
 def mode_correlations(x: ArrayLike, modes: ArrayLike) -> Array:

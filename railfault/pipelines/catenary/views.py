@@ -139,7 +139,7 @@ class ModeView(Views):
         n_modes = []
         indices = []
         for curve in unbroken.T:
-            count = select_n_modes(curve, max_modes=_PAPER_MAX_MODES, init="uniform").n_modes
+            count = select_n_modes(curve, rule="paper", max_modes=_PAPER_MAX_MODES).n_modes
             n_modes.append(count)
             indices.append(int(mode_correlations(curve, _paper_modes(curve, count)).argmax()))
         return cls(n_modes, indices)
