@@ -11,6 +11,7 @@ import numpy as np
 import recordings
 import unlabelled
 import verdicts
+from public_stack import lines
 from reporting import markdown
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
@@ -21,6 +22,7 @@ import railfault as rf
 from railfault.pipelines.catenary.states import CURVES, states_of
 
 SEEDS = range(3)
+SKE_BANDS = (None, 256, 64, 16, 8)  # parts of the sample rate
 
 
 def pooled_score(model, X, y, folds, rpm=None):
@@ -78,6 +80,23 @@ def real_recordings():
         "random forest",
     ]
     return markdown(header, rows)
+
+
+def ske_bandwidths():
+    rows = []
+    for name in ("uestc", "hit_sm"):
+        rig = recordings.Rig(name)
+        rows.append([f"{name}, unseen speed"])
+        for part in SKE_BANDS:
+            features = rf.BogieFeatures(
+                rig.fs, features="paper", bandwidth=part and rig.fs / part, n_jobs=-1
+            )
+            table = features.fit_transform(rig.X)
+            models = [rf.WSaEELMClassifier(random_state=seed) for seed in SEEDS]
+            scores = [pooled_score(model, table, rig.y, rig.unseen_speed()) for model in models]
+            rows[-1].append(f"{np.mean(scores):.3f}")
+    titles = [f"fs/{part}" if part else "the paper's narrow band" for part in SKE_BANDS]
+    return markdown(['balanced accuracy of `"paper"`', *titles], rows)
 
 
 def wrong_rpm():
@@ -211,6 +230,32 @@ def catenary():
     )
 
 
+def comparison():
+    limits = rf.CatenaryLimits(**lines.LIMITS)
+    errors, statuses = [], []
+    for seed in range(20, 25):
+        line = rf.datasets.make_catenary(1e5, rng=seed)
+        runs = lines.measured(line, seed), lines.measured(line, seed + 9, drift=0.002, offset=30)
+        compared = rf.compare_runs(*(rf.inspect_run(run, limits) for run in runs))
+        mapped = compared.alignments[None].to_later(line.position)
+        errors.append(np.abs(mapped - (1.002 * line.position + 30)).max())
+        statuses += [(one.status, bool(one.earlier and one.later)) for one in compared.changes]
+    status, in_both = map(np.array, zip(*statuses, strict=True))
+    matched = ~np.isin(status, ["new", "mended", "not measured"])
+    shares = [f"{np.mean(part):.1%}" for part in (matched, status == "unchanged", in_both)]
+    return markdown(
+        [
+            "five lines of 100 km",
+            "worst alignment",
+            "defects",
+            "matched",
+            "called unchanged",
+            "listed by both runs",
+        ],
+        [["0.2% drift, 30 m offset, new noise", f"{max(errors):.2f} m", len(status), *shares]],
+    )
+
+
 ON_REAL_DATA = {
     "Screening by geometry": unlabelled.screening,
     "Screening a run to failure": unlabelled.screening_ims,
@@ -220,6 +265,7 @@ ON_REAL_DATA = {
     "The trend on femto": unlabelled.trend_femto,
     "Speed from vibration": unlabelled.speed_from_vibration,
     "The classifier": real_recordings,
+    "The bandwidth of SKE": ske_bandwidths,
     "Faults never seen in training": verdicts.unseen_faults,
     "Signals that are not the machine's": verdicts.foreign_signals,
     "A wrong rpm": wrong_rpm,
@@ -231,6 +277,7 @@ SIMULATED = {
     "A speed ramp within the window (simulated)": speed_ramp,
     "Verdicts on recordings (simulated)": verdicts.simulated_verdicts,
     "Catenary (simulated)": catenary,
+    "Comparing two runs (simulated)": comparison,
     "VMD's count and start (simulated)": modes.counts,
 }
 

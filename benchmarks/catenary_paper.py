@@ -1,12 +1,14 @@
 """The catenary paper's Tables 3, 4 and 6, and its comparison of optimisers."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 from matplotlib import pyplot
 from reporting import markdown
+from scipy.ndimage import uniform_filter1d
 from sklearn.metrics import mean_squared_error, r2_score
 
 import railfault as rf
@@ -22,10 +24,31 @@ PUBLISHED = {
     "VMD-ELM": (42.75, "ELM + 9.3%"),
     "ELM": (2.82, "98.75% is 28.6% more"),
 }
-PUBLISHED_TOP_CENTERS = {
-    "height": [0.2516, 0.304, 0.441, 0.442, 0.443, 0.446],
-    "force": [0.27, 0.36, 0.368, 0.418, 0.420, 0.420],
-    "gradient": [0.19, 0.3, 0.31, 0.41, 0.41, 0.415],
+PUBLISHED_CENTERS = {
+    "height": [
+        [3.72e-07, 0.2516],
+        [3.72e-07, 0.184, 0.304],
+        [3.72e-07, 0.103, 0.254, 0.441],
+        [3.72e-07, 0.101, 0.188, 0.305, 0.442],
+        [3.72e-07, 0.1, 0.177, 0.249, 0.311, 0.443],
+        [3.72e-07, 0.054, 0.11, 0.218, 0.304, 0.384, 0.446],
+    ],
+    "force": [
+        [4e-06, 0.27],
+        [4e-06, 0.178, 0.36],
+        [3.92e-06, 0.108, 0.268, 0.368],
+        [3.83e-06, 0.084, 0.179, 0.274, 0.418],
+        [3.82e-06, 0.083, 0.178, 0.271, 0.362, 0.42],
+        [3.54e-06, 0.048, 0.151, 0.212, 0.276, 0.363, 0.42],
+    ],
+    "gradient": [
+        [6.4e-05, 0.19],
+        [5.82e-05, 0.052, 0.3],
+        [5.78e-05, 0.051, 0.193, 0.31],
+        [5.77e-05, 0.051, 0.187, 0.3, 0.41],
+        [5.68e-05, 0.047, 0.123, 0.2, 0.302, 0.41],
+        [5.67e-05, 0.047, 0.123, 0.198, 0.298, 0.378, 0.415],
+    ],
 }
 PUBLISHED_CORRELATIONS = {
     "height": [0.97, 0.012, 0.008, 0.007],
@@ -35,8 +58,8 @@ PUBLISHED_CORRELATIONS = {
 
 
 def sections(folder):
-    yield "Catenary paper, Table 6", table_6(folder)
-    yield "Catenary paper, on unbroken lines", unbroken_lines()
+    yield "Catenary paper, Table 6 on its kind of data", table_6(folder)
+    yield "Catenary paper, on a physical line", unbroken_lines()
     yield "Catenary paper, Tables 3 and 4", tables_3_and_4()
     yield "Catenary paper, optimisers", optimizers(folder)
 
@@ -58,17 +81,18 @@ def as_published(name, train, test, seed):
     return model.fit(train.X, train.y).predict(test.X)
 
 
-def first_modes(X):
-    return np.column_stack(
-        [rf.vmd(curve, k, init="uniform").modes[0] for curve, k in zip(X.T, (4, 5, 5), strict=True)]
-    )
+def smoothed(run):
+    return replace(run, X=uniform_filter1d(run.X, 15, axis=0))
 
 
 OTHERS = {
-    "VMD-FA-ELM on IMF1 of 4, 5, 5 modes, library settings": lambda train, test, seed: (
-        rf.FAELMClassifier(random_state=seed)
-        .fit(first_modes(train.X), train.y)
-        .predict(first_modes(test.X))
+    "VMD-FA-ELM, library settings": lambda train, test, seed: (
+        rf.CatenaryClassifier(features="paper", random_state=seed)
+        .fit(train.X, train.y)
+        .predict(test.X)
+    ),
+    "FA-ELM on a 15-point moving average": lambda train, test, seed: as_published(
+        "FA-ELM", smoothed(train), smoothed(test), seed
     ),
     "FA-ELM, library settings": lambda train, test, seed: (
         rf.CatenaryClassifier(features="raw", random_state=seed)
@@ -97,10 +121,9 @@ def public_stack_seconds(name, train, test):
         count = rf.ModeSelection.from_centers(
             {k: result[2][-1] for k, result in sweep.items()}
         ).n_modes
-        best = np.corrcoef(train.X[:, q], sweep[count][0])[0, 1:].argmax()
         tables[0][:, q], tables[1][:, q] = (
-            sweep[count][0][best],
-            vmdpy.VMD(test.X[:, q], 2000, 0, count, 0, 1, 1e-7)[0][best],
+            sweep[count][0][0],
+            vmdpy.VMD(test.X[:, q], 2000, 0, count, 0, 1, 1e-7)[0][0],
         )
     known, unseen = (
         2 * (table - tables[0].min(axis=0)) / np.ptp(tables[0], axis=0) - 1 for table in tables
@@ -124,7 +147,9 @@ def public_stack_seconds(name, train, test):
 
 
 def table_6(folder):
-    data = [[rf.datasets.make_catenary(rng=2 * run + i) for i in (0, 1)] for run in range(RUNS)]
+    data = [
+        [rf.datasets.make_catenary_blocks(rng=2 * run + i) for i in (0, 1)] for run in range(RUNS)
+    ]
     true = np.array([test.y for _, test in data])
     rows, scores, predictions = [], {}, {}
     for name, model in ({name: partial(as_published, name) for name in PUBLISHED} | OTHERS).items():
@@ -180,7 +205,8 @@ def table_6(folder):
         "vmdpy and intelelm, seconds",
         "published seconds",
     ]
-    return f"""Means of ten runs, each on its own 2400 training and 2400 test points.
+    return f"""Means of ten runs, each on 2400 training and 2400 test points.
+They come from `make_catenary_blocks`.
 The first six have the paper's settings. Times include the mode-count sweep.
 The public packages ran once, at {EVALUATIONS} evaluations.
 The published times come from other hardware.
@@ -203,8 +229,7 @@ def unbroken_lines():
         predicted = np.concatenate([model(*pair, seed) for seed, pair in enumerate(data)])
         missed = rf.metrics.false_negative_rate(true, predicted, normal_label="F1")
         rows.append([name, f"{np.mean(true == predicted):.1%}", f"{missed:.1%}"])
-    note = "Stitching 2400 points puts a step every 25 m, which is hard on VMD.\n"
-    note += "Here are three pairs of 20 km lines."
+    note = "Three pairs of 20 km lines from `make_catenary`, with short and two-sided faults."
     return f"{note}\n\n" + markdown(["model", "accuracy", "faulty points called F1"], rows)
 
 
@@ -213,24 +238,31 @@ def tables_3_and_4():
         return ", ".join(f"{value:.2g}" if value < 0.001 else f"{value:.3f}" for value in values)
 
     centers, correlations = [], []
-    for name, curve in zip(CURVES, rf.datasets.make_catenary(rng=0).X.T, strict=True):
+    for name, curve in zip(CURVES, rf.datasets.make_catenary_blocks(rng=0).X.T, strict=True):
         selection, published = (
             rf.select_n_modes(curve, rule="paper", max_modes=7),
             PUBLISHED_CORRELATIONS[name],
         )
-        for (count, row), top in zip(
-            selection.center_frequencies.items(), PUBLISHED_TOP_CENTERS[name], strict=True
+        for (count, row), printed in zip(
+            selection.center_frequencies.items(), PUBLISHED_CENTERS[name], strict=True
         ):
-            centers.append([name, count, listed(row), top])
+            centers.append([name, count, listed(row), listed(printed)])
         chosen = f"{selection.n_modes}{'' if selection.stable else ' (not stable)'}"
-        found = rf.mode_correlations(curve, rf.vmd(curve, selection.n_modes, init="uniform").modes)
+        found = rf.mode_correlations(curve, rf.vmd(curve, len(published), init="uniform").modes)
         correlations.append([name, chosen, len(published), listed(found), listed(published)])
-    first = markdown(["curve", "modes", "centres, cycles per sample", "published highest"], centers)
+    first = markdown(["curve", "modes", "centres, cycles per sample", "published"], centers)
     return (
         first
         + "\n"
         + markdown(
-            ["curve", "modes chosen", "published", "correlations", "published"], correlations
+            [
+                "curve",
+                "modes chosen",
+                "published",
+                "correlations at the published count",
+                "published",
+            ],
+            correlations,
         )
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
-from public_stack import intelelm_fit, modewise_vmd, scipy_ske
+from public_stack import intelelm_fit, lines, modewise_vmd, scipy_ske
 
 import railfault as rf
 
@@ -183,3 +183,24 @@ def test_monitor(figure, n_channels):
         f"a monitor of {n_channels} channel(s) at 10 kS/s, pushed a second at a time",
         f"{n_channels * len(data.X) / seconds:.0f} channels a core",
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("contender", ["railfault", "force on alternate rows", "comparing two"])
+def test_a_long_inspection(race, contender):
+    line = rf.datasets.make_catenary(1e6, rng=1)
+    run = lines.measured(line, 0)
+    if contender == "force on alternate rows":
+        run.force[::2] = np.nan
+    others = {"thickness": 10, "wear": 2, "area_wear": 20, "acceleration": 490, "step": 50}
+    by_span = {"force_mean": (80, 160), "force_sigma": 40, "force_3sigma": (20, 220)}
+    limits = rf.CatenaryLimits(**lines.LIMITS, **others, **by_span)
+    case = "`inspect_run`, 1000 km, every quantity"
+    if contender == "comparing two":
+        later = lines.measured(line, 1, drift=0.002, offset=30)
+        both = [rf.inspect_run(one, limits) for one in (run, later)]
+        assert race(case, contender, lambda: rf.compare_runs(*both)).changes
+    else:
+        assert (
+            min(race(case, contender, lambda: rf.inspect_run(run, limits)).measured.values()) > 0.9
+        )

@@ -72,3 +72,8 @@ from .signal import tune_vmd as tune_vmd
 from .signal import vmd as vmd
 
 __version__: str
+from .pipelines import CatenaryRun as CatenaryRun
+from .pipelines import Inspection as Inspection
+from .pipelines import LimitRule as LimitRule
+from .pipelines import compare_runs as compare_runs
+from .pipelines import inspect_run as inspect_run

@@ -36,3 +36,12 @@ def line():
 @pytest.fixture(scope="session")
 def catenary_model(line):
     return rf.CatenaryClassifier().fit(line.X, line.y)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="run.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write

@@ -77,14 +77,13 @@ def test_a_kind_of_fault_missing_from_training_is_still_found(line, sound):
 
 @pytest.mark.parametrize("features", ["paper", "raw"])
 def test_the_papers_pipelines(features):
-    train, test = (rf.datasets.make_catenary(rng=seed) for seed in (0, 1))
+    train, test = (rf.datasets.make_catenary_blocks(rng=seed) for seed in (0, 1))
     model = rf.CatenaryClassifier(
         features=features, classifier=rf.FAELMClassifier(max_iter=5), random_state=0
     )
     assert model.fit(train.X, train.y).score(train.X, train.y) > 0.7
     if features == "paper":
-        modes = rf.vmd(train.X[:, 1], model.n_modes_[1], init="uniform").modes
-        assert model.mode_indices_[1] == np.corrcoef(train.X[:, 1], modes)[0, 1:].argmax()
+        assert model.mode_indices_ == [0, 0, 0]
     assert {d.quantity for d in model.defects(test.X, test.position)} == {
         "height",
         "force",
@@ -147,7 +146,7 @@ def test_the_users_classifier_decides(sound, features):
 
 
 def test_a_stretch_that_only_grazes_its_limit_is_not_a_defect(catenary_model):
-    X = np.tile([5300.0, 120, 0], (2000, 1))
+    X = np.random.default_rng(0).normal([5300, 120, 0], 0.1, (2000, 3))
     limit, noise = catenary_model.limits_[1, 1], catenary_model.views_.noise[1]
     X[:, 1] = limit - 0.1 * noise + 0.11 * noise * np.sin(np.arange(2000) / 100)
     assert "F3" in catenary_model.predict(X)

@@ -92,11 +92,11 @@ def test_analyze(run):
 
 def test_catenary_says_what_it_did_not_check(run, folder):
     (folder / "run.csv").write_text("km,force (daN)\n7.000,12.0\n7.001,32.0\n7.002,\n7.003,12.0\n")
-    result = json.loads(
-        run("catenary run.csv --force 40 200 --height 5000 5400 --json --report c.html")
-    )
-    assert result["not_checked"] == ["height", "gradient"]
+    (folder / "limits.csv").write_text("quantity,low,high\nforce,40,200\nheight,5000,5400\n")
+    result = json.loads(run("catenary run.csv --limits limits.csv --json --report c.html"))
+    assert result["not_checked"] == ["height"]
     assert [(d["start_km"], d["quantity"], d["worst"]) for d in result["defects"]] == [
+        (7.0, "not measured", None),
         (7.001, "force", 320),
         (7.002, "not measured", None),
     ]

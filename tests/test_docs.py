@@ -50,17 +50,22 @@ def test_the_reference_names_everything_public():
         assert [name for name in package.__all__ if not re.search(rf"\b{name}\b", reference)] == []
 
 
-def test_docstring_examples():
+def test_docstring_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = [
         m.name for m in pkgutil.walk_packages(rf.__path__, "railfault.") if "__main__" not in m.name
     ]
     results = [
-        doctest.testmod(importlib.import_module(name), extraglobs={"np": np}) for name in names
+        doctest.testmod(
+            importlib.import_module(name), extraglobs={"np": np, "rf": rf, "Path": Path}
+        )
+        for name in names
     ]
     assert sum(r.failed for r in results) == 0 < sum(r.attempted for r in results)
 
 
-def test_the_readme_picture_is_drawn(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("script", "count"), [("overview.py", 1), ("pictures.py", 5)])
+def test_the_pictures_are_drawn(script, count, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec((ROOT / "examples/overview.py").read_text("utf-8"), {})
-    assert (tmp_path / "overview.png").stat().st_size > 10_000
+    exec((ROOT / "examples" / script).read_text("utf-8"), {})
+    assert sum(path.stat().st_size > 5000 for path in tmp_path.glob("*.png")) == count

@@ -136,7 +136,7 @@ def test_tacho_and_defects_ignore_storage_and_unit():
 
 
 def test_catenary_ignores_storage_and_unit(line):
-    curves, states = np.rint(line.X[:40_000] * [1, 1, 100]), line.y[:40_000]
+    curves, states = np.rint(line.X[:40_000] * [1, 1, 5]), line.y[:40_000]
     expected = rf.CatenaryClassifier().fit(curves, states).predict(curves)
     for stored in [store(curves) for store in STORAGE.values()] + [
         curves * 2.0**-990,

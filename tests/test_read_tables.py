@@ -33,15 +33,6 @@ DIALECTS = {
 }
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="run.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_any_mix_of_habits_reads_like_the_clean_file(write, dialect):
     rng = random.Random(dialect)

@@ -87,7 +87,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     run = _Parser(add_help=False, parents=[table])
-    run.add_argument("run", metavar="RUN", help="table of position, height, force and gradient")
+    run.add_argument("run", metavar="RUN", help="an inspection car's table")
     pairs: dict[str, Any] = {"action": "append", "type": _assignment, "default": []}
     run.add_argument(
         "--unit", **pairs, metavar="CURVE=UNIT", help="for a header without units: height=m"
@@ -188,14 +188,19 @@ def build_parser() -> argparse.ArgumentParser:
     analyze.set_defaults(rpm_tolerance=_RPM_TOLERANCE)
 
     catenary = command("catenary", "list a run's defects, from limits or a model", run, judge)
+    limits = catenary.add_argument_group("limits")
+    limits.add_argument("--limits", metavar="FILE", help="a table by grade, section and speed")
     for name, quantity in QUANTITIES.items():
-        unit = quantity.unit.replace("‰", "per mille").replace("%", "%%")
-        if quantity.oversize:
-            catenary.add_argument(f"--{name}", type=float, metavar="MAX", help=f"limit in {unit}")
-        else:
-            catenary.add_argument(
-                f"--{name}", type=float, nargs=2, metavar=("LOW", "HIGH"), help=f"limits in {unit}"
-            )
+        unit = quantity.unit.replace("‰", "per mille").replace("%", "%%").replace("²", "^2")
+        shape: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
+        if quantity.oversize or quantity.has_floor_only:
+            shape = {"metavar": "MAX" if quantity.oversize else "MIN"}
+        limits.add_argument(f"--{name.replace('_', '-')}", type=float, **shape, help=f"in {unit}")
+    catenary.add_argument("--compare", metavar="EARLIER", help="list what changed since that run")
+    catenary.add_argument("--spans", action="store_true", help="list each span's force statistics")
+    catenary.add_argument(
+        "--speed", type=float, metavar="KMH", help="for limits by speed and the force's low-pass"
+    )
     catenary.add_argument("--model", help="from train-catenary, in place of limits")
     catenary.add_argument(
         "--merge-gap",
@@ -207,6 +212,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     train_catenary = command(
         "train-catenary", "learn from a run with a column of states F1 to F8", run
+    )
+    train.add_argument(
+        "--bandwidth", type=float, metavar="HZ", help="of the SKE in --features paper (default: 10)"
     )
     for trainer in (train, train_catenary):
         trainer.add_argument("-o", "--output", required=True, metavar="MODEL")

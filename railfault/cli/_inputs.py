@@ -1,7 +1,7 @@
 """Reads the files that the arguments name."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -108,9 +108,13 @@ def about(path: PathLike) -> Iterator[None]:
         raise ValueError(f"{path}: {error}") from None
 
 
-def catenary_run(args: Namespace) -> "io.CatenaryRun":
+def catenary_run(path: str, args: Namespace, needed: Collection[str]) -> "io.CatenaryRun":
     return io.read_catenary(
-        args.run, units=dict(args.unit), columns=dict(args.column), **_table_options(args)
+        path,
+        units=dict(args.unit),
+        columns=dict(args.column),
+        needed=needed,
+        **_table_options(args),
     )
 
 

@@ -100,7 +100,8 @@ def refuse_overwriting(args: Namespace, inputs: Iterable[Any]) -> None:
 def _check_destinations(args: Namespace) -> None:
     """Before the work, so that none is wasted and no input is overwritten."""
     inputs = [
-        getattr(args, name, None) for name in ("manifest", "model", "file", "run", "speed_file")
+        getattr(args, name, None)
+        for name in ("manifest", "model", "file", "run", "speed_file", "limits", "compare")
     ]
     refuse_overwriting(args, inputs + getattr(args, "files", []))
     for destination in filter(None, (args.report, getattr(args, "output", None))):

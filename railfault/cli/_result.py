@@ -66,7 +66,10 @@ def counted(count: int, noun: str) -> str:
 
 def shown(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key} {shown(item)}" for key, item in value.items())
+        return ", ".join(
+            f"{key}{' = ' if isinstance(item, str) else ' '}{shown(item)}"
+            for key, item in value.items()
+        )
     if isinstance(value, (list, tuple)):
         return ", ".join(map(shown, value))
     if isinstance(value, float):

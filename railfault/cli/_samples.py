@@ -11,6 +11,7 @@ from railfault._typing import Array
 JOURNEY_FAULTS = {1: "flat", 2: "outer"}
 _JOURNEY_SECONDS = 20
 _UNSEEN_FILES = 6
+_STAGGER = 200.0  # mm
 _WEEKS = 30
 _FIRST_WORN_WEEK = 16
 _FIRST_DEFECT_SHARE = 0.08
@@ -28,6 +29,10 @@ def write_samples(folder: Path) -> None:
         line = datasets.make_catenary(length, rng=seed)
         columns = {"position (m)": line.position, "height (mm)": line.X[:, 0].round(1)}
         columns |= {"force (N)": line.X[:, 1].round(1), "gradient (mm/m)": line.X[:, 2].round(2)}
+        zigzag = _STAGGER * (-1) ** np.arange(len(line.supports))
+        reach = np.pad(line.supports, 1, "reflect", reflect_type="odd")
+        stagger = np.interp(line.position, reach, np.pad(zigzag, 1, "reflect"))
+        columns |= {"stagger (mm)": stagger.round(1)}
         columns |= {"state": line.y} if name == "labelled" else {}
         _write_table(folder / f"simulated_{name}.csv", columns)
 

@@ -39,7 +39,12 @@ def _train_classifier(entries: "list[io.ManifestEntry]", args: Namespace) -> Res
     normal = _normal_label(entries, args)
     recordings = Recordings(entries, args)
     model = BogieClassifier(
-        recordings.fs, features=args.features, normal_label=normal, n_jobs=-1, random_state=0
+        recordings.fs,
+        features=args.features,
+        bandwidth=args.bandwidth,
+        normal_label=normal,
+        n_jobs=-1,
+        random_state=0,
     )
     measured, source = recordings.measure(model)
     labels = np.array([entry.label for entry in entries])[source]

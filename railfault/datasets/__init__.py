@@ -1,7 +1,7 @@
 """Seeded simulators that stand in for the papers' private data. Nothing here was measured."""
 
 from railfault.datasets._bogie import BogieData, RunUp, make_bogie, make_run_up
-from railfault.datasets._catenary import CatenaryData, make_catenary
+from railfault.datasets._catenary import CatenaryData, make_catenary, make_catenary_blocks
 from railfault.datasets._journey import Journey, make_journey
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "RunUp",
     "make_bogie",
     "make_catenary",
+    "make_catenary_blocks",
     "make_journey",
     "make_run_up",
 ]

@@ -7,7 +7,7 @@ import numpy as np
 from railfault import _validation as check
 from railfault._typing import Array, Seed
 from railfault.pipelines.catenary.limits import CatenaryLimits
-from railfault.pipelines.catenary.states import states_of
+from railfault.pipelines.catenary.states import STATES, faults_of, states_of
 
 _SPACING = 0.25
 _LIMITS = CatenaryLimits(height=(5180, 5420), force=(40, 200), gradient=2)
@@ -16,6 +16,11 @@ _EVENTS_PER_KM = 2
 _PAPER_POINTS = 2400
 _PIECE_POINTS = 100
 _STITCHED_FROM = 100_000.0
+# Fixed from the paper's Tables 3 and 4 before any accuracy was seen: a curve's level over its
+# fault's step gives IMF1's centre, and its noise, in steps, gives IMF1's correlation.
+_BLOCK_LEVELS = np.array([5300, 100, 1.5])
+_BLOCK_STEPS = _BLOCK_LEVELS / [16, 6.8, 0.97]
+_BLOCK_NOISE = _BLOCK_STEPS * [0.10, 0.27, 0.20]
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,8 @@ def make_catenary(length: float | None = None, *, rng: Seed = None) -> CatenaryD
     """Simulate `length` metres of line, with defects from half a metre to several spans long.
 
     Spans are 50 to 65 m, with droppers every 5 to 10 m. Some faults stay within the limits or
-    barely pass them. Without `length`, it gives the catenary paper's 2400 points: too few to
-    meet every state, so they are stitched from 25 m pieces of a long line.
+    barely pass them. Without `length`, it gives a small training set: 2400 points that meet
+    every state, stitched from 25 m pieces of a long line.
     """
     random = np.random.default_rng(rng)
     if length is None:
@@ -88,6 +93,35 @@ def make_catenary(length: float | None = None, *, rng: Seed = None) -> CatenaryD
     X = clean + random.normal(size=clean.shape) * _NOISE
     on_line = supports[(supports >= 0) & (supports <= position[-1])]
     return CatenaryData(X, states_of(_LIMITS.exceeded(clean)), position, on_line, clean)
+
+
+def make_catenary_blocks(*, rng: Seed = None) -> CatenaryData:
+    """Simulate the catenary paper's kind of data, from the statistics that it publishes.
+
+    The states F1 to F8 follow one another, 300 points each. A fault raises its curve by one
+    fixed step, so two sets differ only in their noise. No real line is like this.
+
+    Parameters
+    ----------
+    rng : int or Generator, optional
+
+    Returns
+    -------
+    CatenaryData
+        With its `limits` half-way up the steps.
+
+    Examples
+    --------
+    >>> rf.datasets.make_catenary_blocks(rng=0).y[::300].tolist()
+    ['F1', 'F2', 'F3', 'F4', 'F5', 'F6', 'F7', 'F8']
+    """
+    y = np.repeat(list(STATES), _PAPER_POINTS // len(STATES))
+    clean = _BLOCK_LEVELS + _BLOCK_STEPS * faults_of(y)
+    X = clean + np.random.default_rng(rng).normal(size=clean.shape) * _BLOCK_NOISE
+    height, force, gradient = (_BLOCK_LEVELS + _BLOCK_STEPS / 2).tolist()
+    limits = CatenaryLimits(height=(-np.inf, height), force=(-np.inf, force), gradient=gradient)
+    position = np.arange(_PAPER_POINTS) * _SPACING
+    return CatenaryData(X, y, position, np.empty(0), clean, limits, tuple(_BLOCK_NOISE.tolist()))
 
 
 def _stitched(rng: "np.random.Generator") -> CatenaryData:

@@ -1,5 +1,6 @@
-from .catenary import CatenaryRun as CatenaryRun
-from .catenary import read_catenary as read_catenary
+from .inspections.limits import read_limits as read_limits
+from .inspections.runs import CatenaryRun as CatenaryRun
+from .inspections.runs import read_catenary as read_catenary
 from .manifest import ManifestEntry as ManifestEntry
 from .manifest import read_manifest as read_manifest
 from .models import load as load

@@ -1,17 +1,14 @@
 """Reads a list of recordings."""
 
-import csv
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from railfault._typing import PathLike
 from railfault.io.files import ReadError, reading
+from railfault.io.records import Record, records
 from railfault.io.speed import SpeedSource
-from railfault.io.tables.layout import MAYBE_THOUSANDS, NUMBER
-from railfault.io.tables.text import Text, split
-from railfault.io.tables.titles import name_and_unit
+from railfault.io.tables.text import Text
 
 _RATES = {"": 1, "hz": 1, "s/s": 1, "khz": 1000}
 # The columns of numbers, with the units that their titles may have.
@@ -54,24 +51,11 @@ def read_manifest(
     Paths are relative to the manifest. Labels or groups that differ only in case are one.
     """
     required = ["file", "label"] if labelled else ["file"]
-    with reading(path, "a manifest") as file, Text(file, encoding).open() as lines:
-        n_above, delimiter, titles = _header(lines, required)
-        units = dict(titles)
+    with reading(path, "a manifest") as file:
         spellings: dict[tuple[str, str], str] = {}
         entries = []
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        for row in rows:
-            line = n_above + rows.line_num
-            cells = [cell.strip() for cell in row]
-            if not any(cells):
-                continue
-            if any(cells[len(titles) :]):
-                raise ReadError(
-                    f"line {line} has more cells than the header; quote any with {delimiter!r}"
-                )
-            given = {name: cell for (name, _), cell in zip(titles, cells, strict=False) if cell}
-            if lacking := [name for name in required if name not in given]:
-                raise ReadError(f"line {line} has no {lacking[0]}; fill it in, or remove the line")
+        for record in records(Text(file, encoding), required, (*_TEXTS, *_UNITS)):
+            line, given, units = record.line, record.cells, record.units
             for name in {"label", "group"} & given.keys():
                 if min(given[name]) < " ":
                     raise ReadError(
@@ -81,10 +65,7 @@ def read_manifest(
             # A column "speed" without a unit may as well hold a note, or the rpm.
             if units.get("speed") not in _UNITS["speed"]:
                 given.pop("speed", None)
-            numbers = {
-                name: _number(given[name], name, units[name], line, delimiter)
-                for name in _UNITS.keys() & given.keys()
-            }
+            numbers = {name: _number(record, name) for name in _UNITS.keys() & given.keys()}
             try:
                 entries.append(_entry(file.parent, given, numbers))
             except ValueError as error:
@@ -128,27 +109,11 @@ def _entry(folder: Path, texts: dict[str, str], numbers: dict[str, float]) -> Ma
     )
 
 
-def _header(lines: Iterable[str], required: list[str]) -> tuple[int, str, list[tuple[str, str]]]:
-    for number, line in enumerate(lines, 1):
-        for delimiter in ",;\t|":
-            titles = [name_and_unit(cell) for cell in split(line, delimiter)]
-            names = [name for name, _ in titles]
-            if set(required) <= set(names):
-                if twice := [name for name in (*_TEXTS, *_UNITS) if names.count(name) > 1]:
-                    raise ReadError(f"line {number} has two columns named {twice[0]!r}; remove one")
-                return number, delimiter, titles
-    raise ReadError(f"it has no header with the columns {' and '.join(required)}; add one")
-
-
-def _number(cell: str, name: str, unit: str, line: int, delimiter: str) -> float:
-    plain = NUMBER.fullmatch(cell) and not MAYBE_THOUSANDS.fullmatch(
-        cell if delimiter == "," else cell.replace(".", ",")
-    )
-    value = float(cell.replace(",", ".")) if plain else 0
+def _number(record: Record, name: str) -> float:
+    value = record.number(name)
+    unit = record.units[name]
     if not 0 < value < math.inf:
-        raise ReadError(
-            f"line {line}: {name} is {cell!r}; write a positive number, with no thousands separator"
-        )
+        raise ReadError(f"line {record.line}: {name} is {value:g}; write a positive number")
     if unit not in _UNITS[name]:
         raise ReadError(
             f"the unit {unit!r} of {name} is unknown; use {' or '.join(filter(None, _UNITS[name]))}"

@@ -18,7 +18,16 @@ from .bogie.verdict import Stretch as Stretch
 from .bogie.verdict import Verdict as Verdict
 from .bogie.windows import Windows as Windows
 from .bogie.windows import make_windows as make_windows
+from .catenary.alignment import Alignment as Alignment
 from .catenary.classifier import CatenaryClassifier as CatenaryClassifier
+from .catenary.compare import Change as Change
+from .catenary.compare import Comparison as Comparison
+from .catenary.compare import compare_runs as compare_runs
 from .catenary.defects import Defect as Defect
+from .catenary.inspection import Inspection as Inspection
+from .catenary.inspection import find_defects as find_defects
+from .catenary.inspection import inspect_run as inspect_run
 from .catenary.limits import CatenaryLimits as CatenaryLimits
-from .catenary.limits import find_defects as find_defects
+from .catenary.limits import LimitRule as LimitRule
+from .catenary.run import CatenaryRun as CatenaryRun
+from .catenary.spans import ForceStatistics as ForceStatistics

@@ -11,7 +11,12 @@ from railfault._runs import runs
 from railfault.pipelines.bogie.diagnosis import Diagnosis
 from railfault.pipelines.catenary.defects import NOT_MEASURED, POSITION_JUMP, Defect
 from railfault.pipelines.catenary.limits import CatenaryLimits
-from railfault.pipelines.catenary.quantities import QUANTITIES, given_curves
+from railfault.pipelines.catenary.quantities import (
+    QUANTITIES,
+    SECOND_WIRE,
+    given_curves,
+    quantity_of,
+)
 from railfault.pipelines.catenary.track import Track
 from railfault.plot._drawing import axes_or_new, draw, legend_above, literal, shortened
 
@@ -79,7 +84,7 @@ def catenary(
     position: ArrayLike,
     *,
     defects: Sequence[Defect] = (),
-    limits: CatenaryLimits | None = None,
+    limits: CatenaryLimits | Sequence[CatenaryLimits] | None = None,
     axes: Any = None,
     **given: ArrayLike | None,
 ) -> Any:
@@ -88,16 +93,22 @@ def catenary(
     curves = {name: track.curve(values, name) for name, values in given_curves(given).items()}
     if not curves:
         raise ValueError(f"give at least one of {', '.join(QUANTITIES)}")
-    axes = axes_or_new(axes, len(curves), sharex=True, squeeze=False)[:, 0]
-    for ax, (name, values) in zip(axes, curves.items(), strict=True):
-        draw(ax, track.position / 1000, np.where(track.jumps_before, np.nan, values), linewidth=0.5)
-        for limit in filter(np.isfinite, (limits and limits.range_of(name)) or ()):
-            ax.axhline(limit, color="0.3", linestyle="dashed", linewidth=0.8)
+    grades = [limits] if isinstance(limits, CatenaryLimits) else limits or []
+    names = list(dict.fromkeys(map(quantity_of, curves)))
+    axes = axes_or_new(axes, len(names), sharex=True, squeeze=False)[:, 0]
+    for ax, name in zip(axes, names, strict=True):
+        for wire, color in ((name, "C0"), (name + SECOND_WIRE, "C1")):
+            if wire in curves:
+                values = np.where(track.jumps_before, np.nan, curves[wire])
+                draw(ax, track.position / 1000, values, linewidth=0.5, color=color)
+        for limit in [end for grade in grades for end in grade.range_of(name) or ()]:
+            if np.isfinite(limit):
+                ax.axhline(limit, color="0.3", linestyle="dashed", linewidth=0.8)
         own = [d for d in defects if d.quantity == name]
         gaps = [
             d
             for d in defects
-            if d.quantity == NOT_MEASURED and d.detail in (f"no {name}", POSITION_JUMP)
+            if d.quantity == NOT_MEASURED and (d.detail.endswith(name) or d.detail == POSITION_JUMP)
         ]
         for found, color, label in ((own, "C3", "defect"), (gaps, "0.5", NOT_MEASURED)):
             if found:
@@ -113,7 +124,7 @@ def catenary(
                 )
         if own or gaps:
             legend_above(ax)
-        ax.set_ylabel(f"{name.title()} ({QUANTITIES[name].unit})")
+        ax.set_ylabel(f"{name.replace('_', ' ').capitalize()} ({QUANTITIES[name].unit})")
     axes[-1].set_xlabel("Position (km)")
     axes[-1].ticklabel_format(useOffset=False)
     return axes

@@ -116,9 +116,15 @@ def _catenary_parts(state: dict[str, Any]) -> dict[str, Any]:
 
     parts = {name: state[name] for name in ("spacing_", "center_", "classes_", "n_features_in_")}
     has_classifier = state["classifier_"] is not None
+    parts["curves_"] = ["height", "force", "gradient"]
     parts["guard_"] = None
+    parts["raw_guard_"] = None
+    if state["kind_"] != "full":
+        limits = _around_training(state["range_"][..., 0].T, state["center_"])
+        parts["raw_guard_"] = limit_check(limits, np.zeros((3, 2), int), np.zeros(3))
     if state["kind_"] == "full":
-        views = {"names": state["groups_"], "noise": state["noise_"], "folds_sign": True}
+        by_size = np.array([False, False, True])
+        views = {"names": state["groups_"], "noise": state["noise_"], "folds_sign": by_size}
         parts["views_"] = Record("catenary.scale-views", {}, views)
         guard_noise = np.zeros(3) if has_classifier else state["noise_"]
         parts["guard_"] = limit_check(state["outer_limits_"], np.zeros((3, 2), int), guard_noise)
@@ -126,14 +132,30 @@ def _catenary_parts(state: dict[str, Any]) -> dict[str, Any]:
         views = {"n_modes": state["n_modes_"], "indices": state["mode_indices_"]}
         parts["views_"] = Record("catenary.mode-view", {}, views)
     else:
-        views = {"names": ["raw"], "noise": np.zeros(3), "folds_sign": False}
+        views = {"names": ["raw"], "noise": np.zeros(3), "folds_sign": np.zeros(3, bool)}
         parts["views_"] = Record("catenary.scale-views", {}, views)
     if has_classifier:
-        stored = {"classifier": state["classifier_"], "range": state["range_"]}
+        stored = {
+            "classifier": state["classifier_"],
+            "range": state["range_"],
+            "curves": parts["curves_"],
+        }
         parts["detector_"] = Record("catenary.point-classifier", {}, stored)
     else:
         parts["detector_"] = limit_check(state["limits_"], state["limit_views_"], state["noise_"])
     return parts
+
+
+def _around_training(ranges: Array, center: Array) -> Array:
+    """Version 1 knows only the range of the view that it trained on, faults and all.
+
+    That view may be a mode without the curve's level, and is smoother than the curve.
+    """
+    has_level = (ranges[:, 0] <= center) & (center <= ranges[:, 1])
+    is_ripple = (ranges[:, 0] < 0) & (ranges[:, 1] > 0) & ~has_level
+    ranges = np.where(is_ripple[:, None], center[:, None] + 1.5 * ranges, ranges)
+    margin = np.maximum(np.ptp(ranges, axis=1) / 10, [50.0, 40.0, 1.0])
+    return ranges + np.outer(margin, [-1, 1])
 
 
 _STEPS: dict[int, Callable[[Record], Record]] = {1: _from_version_1}

@@ -9,7 +9,8 @@ from railfault.io.files import ReadError
 from railfault.io.tables.text import split
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|#n/a|#[a-z/0]+[!?]|-+", re.IGNORECASE)
+CHAINAGE = re.compile(r"[A-Za-z]{0,3} ?(-?\d+(?:[.,]\d)?) ?\+ ?(\d+(?:[.,]\d+)?)", re.ASCII)
+MISSING = re.compile(r"|[-+]?(nan|inf|infinity|∞)|n/?a|null|#n/a|#[a-z/0]+[!?]|-+", re.IGNORECASE)
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _UNIT = re.compile(
     r"[\[(].*[\])]|[mµμuk]?[smgvn]|dan|m/s.{0,3}|mm/[ms]|[%‰]|rpm|km/h|hz|-?", re.IGNORECASE
@@ -71,7 +72,9 @@ def all_cells(line: str, delimiter: str) -> list[str]:
 
 
 def _kind(cell: str) -> str:
-    return "number" if NUMBER.fullmatch(cell) else "empty" if MISSING.fullmatch(cell) else "text"
+    if NUMBER.fullmatch(cell) or CHAINAGE.fullmatch(cell):
+        return "number"
+    return "empty" if MISSING.fullmatch(cell) else "text"
 
 
 def _usual_kind(cells: list[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from railfault._lazy import import_extra
 from railfault._typing import Array
 from railfault.io.files import ReadError
-from railfault.io.tables.layout import MISSING, NUMBER, all_cells, find_layout
+from railfault.io.tables.layout import CHAINAGE, MISSING, NUMBER, all_cells, find_layout
 from railfault.io.tables.text import Text, split
 
 _HEAD_LINES = 1000
@@ -56,6 +56,9 @@ class Table:
             return True
         filled = self._frame[column].dropna()
         return any(_MEANT_AS_NUMBER.fullmatch(str(cell).strip()) for cell in filled[:100])
+
+    def has_chainage(self, column: int) -> bool:
+        return any(CHAINAGE.fullmatch(str(cell).strip()) for cell in self._frame[column][:100])
 
     def texts(self, column: int) -> Array:
         return self._frame[column].fillna("").astype(str).str.strip().to_numpy(str)

@@ -41,6 +41,8 @@ class BogieClassifier(ClassifierMixin, BogieModel):
     features : {"full", "paper"}
         See `BogieFeatures`.
     n_modes : int
+    bandwidth : float, optional
+        In Hz, of the SKE in "paper". Wide bands do better than its 10 Hz on real bearings.
     classifier : scikit-learn classifier, optional
         By default `SparseWELMClassifier`, or `WSaEELMClassifier` for "paper".
     normal_label
@@ -73,6 +75,7 @@ class BogieClassifier(ClassifierMixin, BogieModel):
         *,
         features: str = "full",
         n_modes: int = 8,
+        bandwidth: float | None = None,
         classifier: Any = None,
         normal_label: Any = _DEFAULT_NORMAL_LABEL,
         n_jobs: int | None = None,
@@ -81,6 +84,7 @@ class BogieClassifier(ClassifierMixin, BogieModel):
         self.fs = fs
         self.features = features
         self.n_modes = n_modes
+        self.bandwidth = bandwidth
         self.classifier = classifier
         self.normal_label = normal_label
         self.n_jobs = n_jobs
@@ -148,7 +152,11 @@ class BogieClassifier(ClassifierMixin, BogieModel):
 
     def _new_features(self) -> BogieFeatures:
         return BogieFeatures(
-            self.fs, features=self.features, n_modes=self.n_modes, n_jobs=self.n_jobs
+            self.fs,
+            features=self.features,
+            n_modes=self.n_modes,
+            bandwidth=self.bandwidth,
+            n_jobs=self.n_jobs,
         )
 
     def _tables(self, X: ArrayLike | Measurements, rpm: ArrayLike | None) -> Iterator[Array]:

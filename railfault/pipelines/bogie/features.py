@@ -103,6 +103,8 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         spectrum, modes and envelopes, and shaft orders too if `fit` is given `rpm`. "monitor"
         is the quicker set of `BogieMonitor`.
     n_modes : int
+    bandwidth : float, optional
+        In Hz, of the SKE in "paper". By default its 10 Hz, or 8 bins if that is more.
     n_jobs : int, optional
 
     Attributes
@@ -125,11 +127,18 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
     drift_degree_: int
 
     def __init__(
-        self, fs: float, *, features: str = "full", n_modes: int = 8, n_jobs: int | None = None
+        self,
+        fs: float,
+        *,
+        features: str = "full",
+        n_modes: int = 8,
+        bandwidth: float | None = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.fs = fs
         self.features = features
         self.n_modes = n_modes
+        self.bandwidth = bandwidth
         self.n_jobs = n_jobs
 
     @atomic
@@ -145,6 +154,9 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         self.fs_ = fs
         self.n_modes_ = n_modes
         self.bandwidth_ = max(_PAPER_BANDWIDTH, MIN_BINS * fs / window)
+        if self.bandwidth is not None:
+            narrowest = MIN_BINS * fs / window
+            self.bandwidth_ = check.number(self.bandwidth, "bandwidth", narrowest, fs / 4)
         self.groups_ = [name for name in groups if rpm is not None or not GROUPS[name].needs_rpm]
         self.pools_channels_ = n_channels > 1 and self.features == "full"
         self.drift_degree_ = _DRIFT_DEGREES[self.features]

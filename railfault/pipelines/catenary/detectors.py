@@ -11,12 +11,14 @@ import numpy as np
 
 from railfault._state import Stored, require
 from railfault._typing import Array
-from railfault.pipelines.catenary.quantities import QUANTITIES
-from railfault.pipelines.catenary.states import CURVES, faults_of, states_of
+from railfault.pipelines.catenary.states import faults_of, states_of
 
 _SIDES = (-1, 1)  # low, high
 _GUARD_NOISES = 3.0
 _GUARD_SHARE_OF_RANGE = 0.1
+# A "healthy" value this far outside the bulk of them, in the bulk's widths, was labelled wrongly.
+_BULK_PERCENTILES = (0.2, 99.8)
+_MISLABELLED_BEYOND = 0.5
 _STANDARD_ERRORS_TO_WIN = 2.0
 _LEAST_NOISE = 1e-300
 
@@ -38,7 +40,7 @@ class LimitCheck(Stored):
     @classmethod
     def learned(cls, table: Array, faults: Array, center: Array, noise: Array) -> Self:
         """The limits that mislabel the fewest training points."""
-        limits = np.empty((len(CURVES), len(_SIDES)))
+        limits = np.empty((len(center), len(_SIDES)))
         views = np.zeros(limits.shape, int)
         for curve, side in np.ndindex(limits.shape):
             sign = _SIDES[side]
@@ -49,13 +51,14 @@ class LimitCheck(Stored):
         return cls(limits, views, noise)
 
     @classmethod
-    def around_healthy(cls, table: Array, faults: Array, noise: Array) -> Self:
+    def around_healthy(cls, table: Array, faults: Array, noise: Array, by_size: Array) -> Self:
         """Limits well outside all healthy training, for faults of a kind that it lacked."""
-        limits = np.empty((len(CURVES), len(_SIDES)))
-        for curve, name in enumerate(CURVES):
+        limits = np.empty((len(noise), len(_SIDES)))
+        for curve in range(len(noise)):
             healthy = table[~faults[:, curve], curve, 0]
+            healthy = healthy[~_is_stray(healthy)]
             margin = max(_GUARD_NOISES * noise[curve], _GUARD_SHARE_OF_RANGE * np.ptp(healthy))
-            lowest = -math.inf if QUANTITIES[name].oversize else healthy.min() - margin
+            lowest = -math.inf if by_size[curve] else healthy.min() - margin
             limits[curve] = lowest, healthy.max() + margin
         return cls(limits, np.zeros(limits.shape, int), noise)
 
@@ -63,7 +66,7 @@ class LimitCheck(Stored):
         return set(self.views[curve].tolist())
 
     def evidence(self, table: Array) -> Array:
-        curves = np.arange(len(CURVES))
+        curves = np.arange(table.shape[1])
         below = self.limits[:, 0] - table[:, curves, self.views[:, 0]]
         above = table[:, curves, self.views[:, 1]] - self.limits[:, 1]
         excess = np.fmax(np.fmax(below, above), 0)
@@ -72,7 +75,7 @@ class LimitCheck(Stored):
 
     def _check_state(self) -> None:
         shapes = self.limits.shape, self.views.shape, (*self.noise.shape, len(_SIDES))
-        require(set(shapes) == {(len(CURVES), len(_SIDES))}, "its limits do not fit its curves")
+        require(set(shapes) == {(len(self.noise), len(_SIDES))}, "its limits do not fit its curves")
         require(not np.isnan(self.limits).any(), "its limits are not numbers")
 
 
@@ -82,13 +85,14 @@ class PointClassifier(Stored):
 
     classifier: Any
     range: Array
+    curves: list[str]
 
     needs_every_curve = True
 
     @classmethod
-    def trained(cls, classifier: Any, table: Array, faults: Array) -> Self:
-        detector = cls(classifier, np.stack([table.min(axis=0), table.max(axis=0)]))
-        classifier.fit(detector._scaled(table), states_of(faults))
+    def trained(cls, classifier: Any, table: Array, faults: Array, curves: list[str]) -> Self:
+        detector = cls(classifier, np.stack([table.min(axis=0), table.max(axis=0)]), curves)
+        classifier.fit(detector._scaled(table), states_of(faults, curves))
         return detector
 
     def views_read(self, curve: int) -> set[int]:
@@ -98,7 +102,8 @@ class PointClassifier(Stored):
         evidence = np.zeros(table.shape[:2])
         whole = ~np.isnan(table).any(axis=(1, 2))
         if whole.any():
-            evidence[whole] = faults_of(self.classifier.predict(self._scaled(table[whole])))
+            states = self.classifier.predict(self._scaled(table[whole]))
+            evidence[whole] = faults_of(states, self.curves)
         return evidence
 
     def _scaled(self, table: Array) -> Array:
@@ -107,8 +112,14 @@ class PointClassifier(Stored):
         return scaled.reshape(len(table), -1)
 
     def _check_state(self) -> None:
-        require(self.range.shape[:-1] == (2, len(CURVES)), "its ranges do not fit its curves")
+        require(self.range.shape[:-1] == (2, len(self.curves)), "its ranges do not fit its curves")
         require(self.classifier.n_features_in_ == self.range[0].size, "its classifier does not fit")
+
+
+def _is_stray(healthy: Array) -> Array:
+    low, high = np.percentile(healthy, _BULK_PERCENTILES, method="nearest")
+    reach = _MISLABELLED_BEYOND * (high - low) or math.inf
+    return (healthy < low - reach) | (healthy > high + reach)
 
 
 def _best_upper_limit(table: Array, faulty: Array, healthy: Array) -> tuple[int, float]:

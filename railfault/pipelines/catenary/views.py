@@ -12,9 +12,7 @@ from railfault._parallel import blocks
 from railfault._runs import runs
 from railfault._state import Stored, require
 from railfault._typing import Array
-from railfault.pipelines.catenary.quantities import QUANTITIES
-from railfault.pipelines.catenary.states import CURVES
-from railfault.signal import mode_correlations, select_n_modes, vmd
+from railfault.signal import select_n_modes, vmd
 
 MIN_POINTS_TO_DECOMPOSE = 16
 _WIDTHS = (3, 7, 15, 31, 63)
@@ -101,30 +99,30 @@ class Views(Stored):
 
 @dataclass(frozen=True)
 class ScaleViews(Views):
-    """Each curve at the `SCALES` named. `folds_sign` takes the size of those judged by it."""
+    """Each curve at the `SCALES` named. Of those marked in `folds_sign`, it takes the size."""
 
     names: list[str]
     noise: Array
-    folds_sign: bool
+    folds_sign: Array
 
     @classmethod
-    def every_scale(cls, points: Array) -> Self:
-        return cls(list(SCALES), np.array([noise_of(curve) for curve in points.T]), True)
+    def every_scale(cls, points: Array, folds_sign: Array) -> Self:
+        return cls(list(SCALES), np.array([noise_of(curve) for curve in points.T]), folds_sign)
 
     @classmethod
-    def raw(cls) -> Self:
-        return cls(["raw"], np.zeros(len(CURVES)), False)
+    def raw(cls, n_curves: int) -> Self:
+        return cls(["raw"], np.zeros(n_curves), np.zeros(n_curves, bool))
 
     def __len__(self) -> int:
         return len(self.names)
 
     def _view(self, piece: Array, curve: int, view: int) -> Array:
         viewed = SCALES[self.names[view]](piece, self.noise[curve])
-        return np.abs(viewed) if self.folds_sign and QUANTITIES[CURVES[curve]].oversize else viewed
+        return np.abs(viewed) if self.folds_sign[curve] else viewed
 
     def _check_state(self) -> None:
         require(self.names and set(self.names) <= SCALES.keys(), "it names an unknown view")
-        require(self.noise.shape == (len(CURVES),), "its noise does not fit its curves")
+        require(self.noise.shape == self.folds_sign.shape, "its noise does not fit its curves")
 
 
 @dataclass(frozen=True)
@@ -135,14 +133,13 @@ class ModeView(Views):
     indices: list[int]
 
     @classmethod
-    def best_correlated(cls, unbroken: Array) -> Self:
-        n_modes = []
-        indices = []
-        for curve in unbroken.T:
-            count = select_n_modes(curve, rule="paper", max_modes=_PAPER_MAX_MODES).n_modes
-            n_modes.append(count)
-            indices.append(int(mode_correlations(curve, _paper_modes(curve, count)).argmax()))
-        return cls(n_modes, indices)
+    def first_modes(cls, unbroken: Array) -> Self:
+        """IMF1, the only mode that has the curve's level."""
+        n_modes = [
+            select_n_modes(curve, rule="paper", max_modes=_PAPER_MAX_MODES).n_modes
+            for curve in unbroken.T
+        ]
+        return cls(n_modes, [0] * len(n_modes))
 
     def __len__(self) -> int:
         return 1
@@ -153,9 +150,9 @@ class ModeView(Views):
         return _paper_modes(piece, self.n_modes[curve])[self.indices[curve]]
 
     def _check_state(self) -> None:
-        pairs = zip(CURVES, self.indices, self.n_modes, strict=True)
+        pairs = zip(self.indices, self.n_modes, strict=True)
         require(
-            all(0 <= index < count <= _PAPER_MAX_MODES for _, index, count in pairs),
+            all(0 <= index < count <= _PAPER_MAX_MODES for index, count in pairs),
             "it names a mode that does not exist",
         )
 

@@ -1,0 +1,1 @@
+"""An inspection car's exports, and an operator's limits."""

@@ -1,0 +1,147 @@
+"""Reads an inspection car's export."""
+
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from railfault._typing import Array, PathLike
+from railfault.io.files import ReadError, reading
+from railfault.io.inspections.chainage import chainage_in_metres, may_count_hundreds
+from railfault.io.inspections.columns import FACTORS, ROLES, Columns
+from railfault.io.inspections.marks import support_rows
+from railfault.io.recording import refuse_gaps
+from railfault.io.tables.table import Table
+from railfault.io.tables.text import Text
+from railfault.pipelines.catenary.quantities import MEASURED, quantity_of
+from railfault.pipelines.catenary.run import CatenaryRun
+from railfault.pipelines.catenary.states import CURVES
+
+_FIELDS = {"state": "states", "support": "supports"}
+
+
+def read_catenary(
+    path: PathLike,
+    *,
+    units: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    needed: Collection[str] = (*CURVES, "state", "support"),
+    decimal: str | None = None,
+    encoding: str = "utf-8-sig",
+    sheet: str | None = None,
+) -> CatenaryRun:
+    """Read an inspection run from a text table or a spreadsheet.
+
+    Parameters
+    ----------
+    path : str or path-like
+    units : dict, optional
+        Such as ``{"height": "m", "force": "daN"}``, for columns whose title has none. Units are
+        never guessed.
+    columns : dict, optional
+        Such as ``{"force": "Fc"}``: the titles of "position", of any curve, or of "state",
+        "support", "track", "section" or "speed", where they are not the usual ones. "#3" is the
+        third column.
+    needed : collection of str
+        The columns that you will use, by those keys. Doubt about one of them is an error. Any
+        other is read only if it leaves no doubt.
+    decimal, encoding, sheet
+        As in `read_signal`.
+
+    Returns
+    -------
+    CatenaryRun
+        In mm, N, ‰ and m, with the titles of the `columns` used and of the `columns_left`.
+
+    Examples
+    --------
+    >>> _ = Path("run.csv").write_text("km;Stagger (cm)\\nK12+345;19,5\\nK12+346;20,5\\n")
+    >>> run = rf.io.read_catenary("run.csv")
+    >>> run.position.tolist(), run.stagger.tolist()
+    ([12345.0, 12346.0], [195.0, 205.0])
+    """
+    units = units or {}
+    columns = columns or {}
+    with_units = [role for role in ROLES if quantity_of(role) in FACTORS]
+    for name, given, known in (
+        ("units", units, with_units),
+        ("columns", columns, ROLES),
+        ("needed", needed, ROLES),
+    ):
+        if set(given) - set(known):
+            raise ValueError(f"{name} may have the keys {known}; got {list(given)}")
+    asked = {"position", *needed, *columns, *units}
+    with reading(path, "a table") as file:
+        table = Table(Text(file, encoding, sheet), decimal)
+        titles = Columns(table.names, columns)
+        rows = np.flatnonzero(~table.blank)
+        values: dict[str, Array] = {}
+        used: dict[str, int] = {}
+        for role in ROLES:
+            try:
+                column = titles.find(role)
+                if column is not None and column not in used.values():
+                    unit = units.get(role, units.get(quantity_of(role)))
+                    values[role] = _read(table, titles, role, column, unit, rows)
+                    used[role] = column
+            except ReadError:
+                if asked & {role, quantity_of(role)}:
+                    raise
+        if "position" not in used or not used.keys() & set(MEASURED):
+            raise ReadError(
+                f"it needs a position column and one of {', '.join(MEASURED)}, but has "
+                f"{titles.short_titles}; rename them, or say which is which with columns"
+            )
+        fields: dict[str, Any] = {_FIELDS.get(role, role): one for role, one in values.items()}
+        if "support" in values:
+            marked, fields["masts"] = support_rows(values["support"], values["position"])
+            fields["supports"] = values["position"][marked]
+        return CatenaryRun(
+            **fields,
+            columns={role: titles.short_titles[column] for role, column in used.items()},
+            columns_left=[
+                title
+                for i, title in enumerate(titles.short_titles)
+                if title and i not in used.values()
+            ],
+        )
+
+
+def _read(
+    table: Table, titles: Columns, role: str, column: int, unit: str | None, rows: Array
+) -> Array:
+    if role == "state":
+        return np.char.upper(table.texts(column)[rows])
+    if role in ("track", "section"):
+        return _filled_down(table.texts(column)[rows])
+    if role == "support":
+        return table.texts(column)[rows]
+    place = partial(_place, table, column, rows)
+    if role == "position" and table.has_chainage(column):
+        return _chainage(table.texts(column)[rows].tolist(), place)
+    values = table.numbers(column)[rows] * titles.factor(role, column, unit)
+    if role == "position":
+        refuse_gaps(values, place)
+    return values
+
+
+def _place(table: Table, column: int, rows: Array, index: int) -> str:
+    return table.place(rows[index], column)
+
+
+def _filled_down(labels: Array) -> Array:
+    """Exports often name a track or section only where it starts."""
+    return labels[np.maximum.accumulate(np.where(labels != "", np.arange(len(labels)), 0))]
+
+
+def _chainage(texts: list[str], place: partial) -> Array:
+    metres = list(map(chainage_in_metres, texts))
+    if None in metres:
+        index = metres.index(None)
+        raise ReadError(f"{place(index)}: {texts[index]!r} is not a chainage such as K12+345")
+    if may_count_hundreds(texts):
+        raise ReadError(
+            f"{texts[0]!r} may count hundreds, as survey stations do; export the position in metres"
+        )
+    return np.array(metres)
