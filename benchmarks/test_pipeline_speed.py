@@ -6,10 +6,15 @@ import time
 import timeit
 from concurrent.futures import ProcessPoolExecutor
 
+import asammdf
+import h5py
+import lvm_read
+import nptdms
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+import soundfile
 from public_stack import intelelm_fit, lines, modewise_vmd, scipy_ske
 
 import railfault as rf
@@ -119,22 +124,44 @@ def long_files(tmp_path_factory):
     np.save(folder / "x.npy", x)
     scipy.io.savemat(folder / "x.mat", {"x": x})
     scipy.io.wavfile.write(folder / "x.wav", 10_000, (x * 5000).astype(np.int16))
+    pd.DataFrame({"x": x}).to_parquet(folder / "x.parquet")
+    with h5py.File(folder / "x.h5", "w") as file:
+        file["x"] = x
+    soundfile.write(folder / "x.flac", x / 8, 10_000)
+    with nptdms.TdmsWriter(folder / "x.tdms") as file:
+        for part in np.split(x, 1000):
+            file.write_segment([nptdms.ChannelObject("g", "x", part, {"wf_increment": 1e-4})])
+    with asammdf.MDF() as file:
+        file.append([asammdf.Signal(x, np.arange(len(x)) / 1e4, name="x")])
+        file.save(folder / "x.mf4")
+    header = (
+        "LabVIEW Measurement\t\nX_Columns\tNo\n\t\nChannels\t1\t\nDelta_X\t0.0001\t\nX_Value\tx"
+    )
+    np.savetxt(folder / "x.lvm", x[: 10**6], "\t%f", header=header, comments="")
     return folder
+
+
+READERS = {
+    "csv": pd.read_csv,
+    "npy": np.load,
+    "mat": scipy.io.loadmat,
+    "wav": soundfile.read,
+    "flac": soundfile.read,
+    "parquet": pd.read_parquet,
+    "h5": lambda path: h5py.File(path)["x"][()],
+    "tdms": lambda path: nptdms.TdmsFile.read(path)["g"]["x"][:],
+    "mf4": lambda path: asammdf.MDF(path).get("x"),
+    "lvm": lambda path: lvm_read.read(path, read_from_pickle=False, dump_file=False),
+}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("contender", ["railfault", "its library"])
-@pytest.mark.parametrize("suffix", ["csv", "npy", "mat", "wav"])
-def test_reading(race, peer, long_files, suffix, contender):
-    readers = {
-        "csv": pd.read_csv,
-        "npy": np.load,
-        "mat": scipy.io.loadmat,
-        "wav": peer("soundfile").read,
-    }
-    read = rf.io.read_signal if contender == "railfault" else readers[suffix]
+@pytest.mark.parametrize("suffix", READERS)
+def test_reading(race, long_files, suffix, contender):
+    read = rf.io.read_signal if contender == "railfault" else READERS[suffix]
     race(
-        f"`read_signal`, 10 million rows of {suffix.upper()}",
+        f"`read_signal`, {1 if suffix == 'lvm' else 10} million rows of {suffix.upper()}",
         contender,
         lambda: read(long_files / f"x.{suffix}"),
     )

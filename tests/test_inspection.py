@@ -260,3 +260,41 @@ def test_runs_of_different_lines_are_refused():
     runs = [CatenaryRun(POSITION, height=5300 + 9 * noise) for noise in (NOISE, NOISE[::-1])]
     with pytest.raises(ValueError, match="cannot be aligned"):
         rf.compare_runs(*(inspect_run(run, HEIGHT) for run in runs))
+
+
+def test_a_lost_support_hides_no_dip():
+    height = np.interp(POSITION, [400, 500, 600], [5300, 4900, 5300]) + NOISE
+    supports = np.r_[0:401:50, 600:1001:50]
+    found = find_defects(POSITION, CatenaryLimits(gradient=2), height=height, supports=supports)
+    assert kinds(found) == [(400.25, 599.75, "no gradient")]
+
+
+def test_a_sensor_that_only_flickers_is_frozen():
+    height = np.where(POSITION < 300, 5300 + 3 * NOISE, 5300 + (np.arange(4000) % 30 == 0))
+    assert kinds(find_defects(POSITION, HEIGHT, height=height)) == [(300, 999.75, "frozen height")]
+
+
+def spans_of(lengths, seed, shift=0, sign=1, dent=3):
+    position = np.arange(12_000) * 0.25
+    masts = np.cumsum(lengths)
+    phase = np.interp(position, masts, np.arange(len(masts)))
+    noise = np.random.default_rng(seed).normal(0, 2, (2, len(position)))
+    height = 5300 - 120 * (phase % 1) * (1 - phase % 1) - 200 * (np.abs(position - 1025) < dent)
+    stagger = sign * np.interp(position, masts, 200 * (-1) ** np.arange(len(masts)))
+    run = CatenaryRun(
+        position * 1.004 + shift, height=height + noise[0], stagger=stagger + noise[1]
+    )
+    return inspect_run(run, HEIGHT)
+
+
+def test_alignment_is_not_fooled_by_equal_spans_a_turned_car_or_another_line():
+    uneven, others = np.random.default_rng(0).uniform(42, 62, (2, 70))
+    for lengths, changes, status in [
+        (np.full(70, 50), {"shift": 130}, "unchanged"),
+        (uneven, {"shift": 50, "sign": -1}, "unchanged"),
+        (uneven, {"dent": 20}, "worse"),
+    ]:
+        compared = rf.compare_runs(spans_of(lengths, 0), spans_of(lengths, 1, **changes))
+        assert [change.status for change in compared.changes] == [status]
+    with pytest.raises(ValueError, match="cannot be aligned"):
+        rf.compare_runs(spans_of(uneven, 0), spans_of(others, 1))

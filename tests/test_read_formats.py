@@ -1,8 +1,18 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import asammdf
 import h5py
 import nptdms
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.io
+import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 
 from railfault.io import read_signal
@@ -43,7 +53,37 @@ def write_uff(path):
     path.write_text("".join(map(record, "ab", DATA)))
 
 
+def write_hdf5(path):
+    with h5py.File(path, "w") as file:
+        file["run/acc"] = DATA.T
+        file["run/acc"].attrs["units"] = "g"
+        file["run"].attrs.update(sample_rate=800, start_time="2026-03-01T12:00:00+02:00")
+
+
+def frame():
+    time = pd.Timestamp("2026-03-01 10:00") + pd.to_timedelta(np.arange(500) * 1250, "us")
+    return pd.DataFrame({"time": time, "a (g)": DATA[0], "b (g)": DATA[1]})
+
+
+def write_mdf(path):
+    with asammdf.MDF() as file:
+        file.start_time = datetime(2026, 3, 1, 10, tzinfo=UTC)
+        time = np.arange(500) / 800
+        file.append(
+            [asammdf.Signal(x, time, "g", name) for name, x in zip("ab", DATA, strict=True)]
+        )
+        file.save(path)
+
+
 WRITERS = {
+    "a.h5": write_hdf5,
+    "a.mf4": write_mdf,
+    "a.parquet": lambda path: frame().set_index("time").to_parquet(path),
+    "a.csv.gz": lambda path: frame().to_csv(path, index=False),
+    "a.csv.zip": lambda path: frame().to_csv(path, index=False),
+    "a.flac": lambda path: soundfile.write(path, DATA.T, 800, "PCM_24"),
+    "wide.wav": lambda path: scipy.io.wavfile.write(path, 800, (DATA.T * 2.0**63).astype(np.int64)),
+    "a.uff58": write_uff,
     "v5.mat": write_mat,
     "v73.mat": write_mat_73,
     "a.npz": lambda path: np.savez(path, x=DATA, fs=800),
@@ -90,12 +130,12 @@ def test_pickled_arrays_are_refused(tmp_path):
     [
         ("formats/REC3603_ch2.txt", (1, 37_888), 25_600),
         ("formats/short.lvm", (2, 10), 25_600),
-        ("formats/long_single_header_multi_ch.lvm", (3, 16_384), 1 / 0.000977),
+        ("formats/long_single_header_multi_ch.lvm", (3, 16_384), 1024),
         ("formats/big_endian.tdms", (2, 3500), 1000),
         ("formats/Sample_UFF58b_bin.uff", (1, 79_292), 65_536),
         ("formats/time-history-not-all-columns-filled.uff", (1, 13), 20_000),
         ("mfpt/InnerRaceFault_vload_2.mat", (1, 146_484), 48_828),
-        ("rail_corrugation/normal/normal_001.xlsx", (4, 2000), None),
+        ("rail_corrugation/normal/normal_001.xlsx", (3, 2000), None),
     ],
 )
 def test_real_files(real_data, name, shape, fs):
@@ -106,3 +146,59 @@ def test_real_files(real_data, name, shape, fs):
 def test_a_real_spectrum_is_refused(real_data):
     with pytest.raises(ValueError, match="spectrum"):
         read_signal(real_data / "formats/sample_dataset58_psd.uff")
+
+
+@pytest.mark.parametrize("name", ["a.h5", "a.mf4", "a.parquet", "a.csv.gz"])
+def test_units_and_start_come_along(tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    recording = read_signal(tmp_path / name)
+    assert (recording.units, recording.start) == (["g", "g"], datetime(2026, 3, 1, 10))
+
+
+def test_a_format_can_be_named(tmp_path):
+    write_tdms(tmp_path / "a.log")
+    with pytest.raises(ValueError, match="give its format"):
+        read_signal(tmp_path / "a.log")
+    assert read_signal(tmp_path / "a.log", format="tdms").fs == 800
+
+
+@pytest.mark.parametrize("size", [0, 400])
+def test_a_stale_wav_size_loses_nothing_and_a_tag_adds_nothing(tmp_path, size):
+    path = tmp_path / "a.wav"
+    scipy.io.wavfile.write(path, 800, (DATA.T * 2**15).astype(np.int16))
+    whole = path.read_bytes()
+    sizes = [(size + extra).to_bytes(4, "little") for extra in (36, 0)]
+    for content in (
+        whole[:4] + sizes[0] + whole[8:40] + sizes[1] + whole[44:],
+        whole + b"LIST\4\0\0\0INFO",
+    ):
+        path.write_bytes(content)
+        assert_allclose(read_signal(path).data, DATA, atol=1e-4)
+
+
+def test_a_ramp_is_no_channel_and_a_name_with_time_may_be(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"X097_DE_time": np.c_[np.arange(500) / 8, DATA.T]})
+    assert_allclose(read_signal(tmp_path / "a.mat").data, DATA)
+
+
+def test_the_systems_trouble_is_not_called_damage(tmp_path, monkeypatch):
+    def exhausted(*_, **__):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    WRITERS["a.npy"](tmp_path / "a.npy")
+    monkeypatch.setattr(np, "load", exhausted)
+    with pytest.raises(OSError, match="Too many open files.*a.npy"):
+        read_signal(tmp_path / "a.npy")
+
+
+def test_a_file_that_crashes_its_library_costs_only_itself(tmp_path):
+    scipy.io.savemat(tmp_path / "good.mat", {"x": np.random.default_rng(0).normal(size=40_000)})
+    scipy.io.savemat(tmp_path / "bad.mat", {"x": np.arange(60.0)})
+    content = bytearray((tmp_path / "bad.mat").read_bytes())
+    content[177] = 64
+    (tmp_path / "bad.mat").write_bytes(content)
+    words = "screen good.mat bad.mat good.mat --fs 1e4 --rpm 900 --bearing 9 8 39 0 --json --jobs 1"
+    command = [sys.executable, "-m", "railfault", *words.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    rows = [(row["file"], row["status"]) for row in json.loads(done.stdout)["channels"]]
+    assert rows == [("bad.mat", "error"), ("good.mat", "clear"), ("good.mat", "clear")]

@@ -106,3 +106,15 @@ def test_a_real_run(real_data):
         ("stagger", 622),
         ("step", -88),
     ]
+
+
+def test_interleaved_tracks_are_sorted_apart(write):
+    rows = "".join(f"{i // 2},0{i % 2 + 1},{5100 if i % 2 else 5300 + i}\n" for i in range(20))
+    run = read_catenary(write(f"m,track,height (mm)\n{rows}"))
+    rules = [rf.LimitRule(rf.CatenaryLimits(height=(5200, 5400)), track=name) for name in "12"]
+    assert [(d.start, d.end, d.track) for d in rf.inspect_run(run, rules).defects] == [(0, 9, "02")]
+
+
+def test_what_may_be_a_second_wire_is_asked_about(write):
+    with pytest.raises(ValueError, match="may or may not be the height_2"):
+        read_catenary(write("m,height (mm),2nd wire height (mm)\n0,5300,5100\n1,5300,5100\n"))

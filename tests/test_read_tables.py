@@ -1,6 +1,8 @@
 import random
+from datetime import timedelta
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -183,3 +185,60 @@ def test_manifest(write, tmp_path):
     for row, message in [("a.csv,,1", "line 2 has no label"), ('a.csv,x,"51,200"', "thousands")]:
         with pytest.raises(ValueError, match=message):
             read_manifest(write(f"file,label,fs\n{row}\n"))
+
+
+@pytest.mark.parametrize(
+    ("note", "fs"),
+    [
+        ("Sample rate,25.6,kHz", 25_600),
+        ("Sampling Frequency [kHz]: 25.6", 25_600),
+        ("# ch=2, fs=25.6 kSa/s, range=10 V", 25_600),
+        ("Sample rate: 2.56e4", 25_600),
+        ("Delta_X (ms): 0.04", 25_000),
+        ("Sample interval: 40 µs", 25_000),
+        ("Range FS: 10 V", None),
+        ("GPS sample rate: 1 Hz", None),
+    ],
+)
+def test_a_rate_is_its_whole_value_or_nothing(write, note, fs):
+    assert read_signal(write(f"{note}\na,b\n0.5,1.5\n0.1,0.7\n")).fs == fs
+
+
+@pytest.mark.parametrize("note", ["FS: 10 V", "Sample rate: 25 600", "fs: 25,600", "dt: 0.25 m"])
+def test_a_doubtful_rate_yields_to_the_callers(write, note):
+    path = write(f"{note}\na,b\n0.5,1.5\n0.1,0.7\n")
+    with pytest.raises(ValueError, match="give fs"):
+        read_signal(path)
+    assert read_signal(path, fs=50).fs == 50
+
+
+@pytest.mark.parametrize("title", ["T", "Odometer", "tick", "Elapsed (ms)", "x"])
+def test_a_ramp_is_never_a_channel(write, title):
+    assert read_signal(write(CLEAN.replace("time (s)", title))).channels == ["left", "right"]
+
+
+@pytest.mark.parametrize("marked", [[10], [10, 40]])
+def test_stray_quotes_swallow_no_rows(write, marked):
+    rows = [row + (',"ok' if i in marked else ",") for i, row in enumerate(ROWS)]
+    assert_allclose(read_signal(write("\n".join(["t,a,b,comment", *rows, ""]))).data, DATA)
+
+
+def test_a_gap_in_time_is_ignored_only_if_the_caller_insists(write):
+    path = write(CLEAN.replace(ROWS[30] + "\n", ""))
+    with pytest.raises(ValueError, match="uneven.*both fs and channel"):
+        read_signal(path, fs=200)
+    assert read_signal(path, fs=200, channel="left").data.shape == (1, 59)
+
+
+def test_times_with_few_digits_give_the_rate(write):
+    rows = "".join(f"{i / 25_600:.4f},{i % 7}.5\n" for i in range(20_000))
+    assert read_signal(write(f"time (s),a\n{rows}")).fs == 25_600
+
+
+def test_duration_cells_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["time", "a"])
+    for i, value in enumerate(DATA[0]):
+        book.active.append([timedelta(milliseconds=250 * i), value])
+    book.save(tmp_path / "a.xlsx")
+    assert read_signal(tmp_path / "a.xlsx").fs == 4

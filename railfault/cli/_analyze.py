@@ -3,12 +3,14 @@
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from railfault import io, plot, signal
 from railfault.cli import _findings, _inputs
 from railfault.cli._inputs import Run
 from railfault.cli._result import Plot, Result, Table, rounded
 from railfault.pipelines import Analysis, analyze
+from railfault.signal.indicators import gives_velocity
 
 _HIGHEST_ORDER = 20
 _PAST_THE_LINES = 1.5  # times the highest line listed
@@ -34,6 +36,7 @@ def run(args: Namespace) -> Result:
             bandwidth=args.bandwidth,
         )
     summary = {"channel": read.channels[0], "samples": read.data.shape[1], "fs_hz": read.fs}
+    summary |= _indicators(read)
     if found.screening is not None:
         summary |= _findings.assumptions(args, bearing)
         summary["rpm"] = rounded(found.screening.rpm)
@@ -52,6 +55,19 @@ def run(args: Namespace) -> Result:
         has_finding=bool(troubles),
         conclusion=troubles or [_all_clear(found)],
     )
+
+
+def _indicators(read: Run) -> dict[str, Any]:
+    (unit,) = read.units
+    known = unit if gives_velocity(unit) else None
+    figures = signal.condition_indicators(read.data[0], read.fs, unit=known)
+    velocity = figures.velocity_rms
+    return {
+        "recorded": None if read.start is None else str(read.start),
+        "unit": unit,
+        **{name: rounded(float(getattr(figures, name))) for name in ("rms", "peak", "kurtosis")},
+        "velocity_rms_mm_per_second": None if velocity is None else rounded(float(velocity)),
+    }
 
 
 def _troubles(found: Analysis, read: Run) -> list[str]:

@@ -45,7 +45,8 @@ def build_parser() -> argparse.ArgumentParser:
     style.add_argument("--report", metavar="HTML", help="also write a page with plots")
 
     table = _Parser(add_help=False)
-    text = table.add_argument_group("text files and spreadsheets")
+    text = table.add_argument_group("files")
+    text.add_argument("--format", metavar="SUFFIX", help="such as csv, if the name does not say")
     text.add_argument("--decimal", choices=".,", metavar="MARK", help="'.' or ',', where ambiguous")
     text.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
     text.add_argument("--sheet", help="for a workbook with several")

@@ -4,14 +4,17 @@ from argparse import Namespace
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from railfault import _validation as check
 from railfault import io
 from railfault._typing import Array, PathLike
+from railfault.cli import _isolation
 from railfault.pipelines.bogie.channels import share_a_name
 from railfault.signal import Bearing, SpeedLog
+from railfault.signal.indicators import plain_unit
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Run:
     rpm: float | SpeedLog | None
     is_chosen: bool
     offset: float
+    units: list[str | None]
+    start: datetime | None
 
 
 def entries(args: Namespace) -> "list[io.ManifestEntry]":
@@ -61,7 +66,7 @@ def speed(entry: "io.ManifestEntry", args: Namespace) -> "io.SpeedSource":
 
 def recording(entry: "io.ManifestEntry", args: Namespace) -> Run:
     channels = entry.channels or args.channel
-    read = io.read_signal(
+    read = _isolation.read_signal(
         entry.file,
         channel=channels,
         fs=entry.fs or args.fs,
@@ -80,7 +85,23 @@ def recording(entry: "io.ManifestEntry", args: Namespace) -> Run:
         )
     offset = first / read.fs
     rpm = read.rpm.since(offset) if isinstance(read.rpm, SpeedLog) else read.rpm
-    return Run(data, read.fs, read.channels, rpm, channels is not None, offset)
+    return Run(
+        data, read.fs, read.channels, rpm, channels is not None, offset, read.units, read.start
+    )
+
+
+def require_units(read: Run, units: set[str]) -> None:
+    """A change from g to m/s² would pass for a rise of 20 dB."""
+    own = units_of(read)
+    if own and units and own != units:
+        raise ValueError(
+            f"it is in {', '.join(sorted(own))}, but the first recording is in "
+            f"{', '.join(sorted(units))}; export them in one unit"
+        )
+
+
+def units_of(read: Run) -> set[str]:
+    return {plain_unit(unit) for unit in read.units if unit}
 
 
 def bearing(args: Namespace) -> Bearing | None:
@@ -128,4 +149,9 @@ def model(path: str, kind: type, made_by: str) -> Any:
 
 
 def _table_options(args: Namespace) -> dict[str, Any]:
-    return {"decimal": args.decimal, "encoding": args.encoding, "sheet": args.sheet}
+    return {
+        "format": args.format,
+        "decimal": args.decimal,
+        "encoding": args.encoding,
+        "sheet": args.sheet,
+    }

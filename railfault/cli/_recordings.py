@@ -10,11 +10,11 @@ from railfault._typing import Array
 from railfault.cli import _inputs
 from railfault.cli._inputs import Run
 from railfault.cli._output import progress
-from railfault.io.recording import rates_disagree
 from railfault.pipelines import Measurements
 from railfault.pipelines.bogie.channels import match_channels, telling_names
 from railfault.pipelines.bogie.model import BogieModel
 from railfault.pipelines.bogie.training import choose_window, measure_running
+from railfault.pipelines.bogie.windows import RATE_TOLERANCE
 
 _HELD_BYTES = 2**29  # recordings beyond this are read twice
 
@@ -33,6 +33,7 @@ class Recordings:
             read = _inputs.recording(entry, args)
             if number == 0:
                 self.fs = read.fs
+                self.units = _inputs.units_of(read)
                 self._n_channels = len(read.channels)
                 self.names = telling_names(read.channels, self._n_channels)
             self._lengths.append(self._like_the_first(read, entry).data.shape[1])
@@ -80,12 +81,13 @@ class Recordings:
 
     def _like_the_first(self, read: Run, entry: "io.ManifestEntry") -> Run:
         first = self._entries[0].file
-        if rates_disagree([read.fs, self.fs]):
+        if abs(read.fs / self.fs - 1) > RATE_TOLERANCE:
             raise ValueError(
                 f"{entry.file}: it is sampled at {read.fs:g} Hz, but {first} at {self.fs:g} Hz; "
                 "use recordings of one rate"
             )
         with _inputs.about(entry.file):
+            _inputs.require_units(read, self.units)
             names = _inputs.names_to_match(read, self.names)
             order = match_channels(names, len(read.channels), self.names, self._n_channels)
         if np.array_equal(order, np.arange(len(read.channels))):

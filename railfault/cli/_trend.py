@@ -2,6 +2,8 @@
 
 import math
 from argparse import Namespace
+from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
@@ -11,7 +13,8 @@ from railfault.cli import USER_ERRORS, _inputs, complain, describe
 from railfault.cli._output import progress, refuse_overwriting
 from railfault.cli._recordings import Recordings
 from railfault.cli._result import Plot, Result, Table, counted
-from railfault.io.dates import as_date, in_time_order
+from railfault.io.dates import in_time_order
+from railfault.io.files import as_date
 from railfault.pipelines import BogieMonitor, Trend, find_trend
 from railfault.pipelines.bogie.trend import ALARM_DB, IN_A_ROW
 
@@ -20,15 +23,19 @@ _BASELINE_SHARE = 0.2
 
 def run(args: Namespace) -> Result:
     entries, dates = in_time_order(_inputs.entries(args), by_name=not args.manifest)
+    if dates is None:
+        entries, dates = in_time_order(_with_own_starts(entries, args), by_name=False)
     refuse_overwriting(args, [entry.file for entry in entries])
     if len(entries) < IN_A_ROW:
         raise ValueError(f"a trend needs at least {IN_A_ROW} recordings")
+    units: set[str] = set()
     if args.model:
         monitor = _inputs.model(args.model, BogieMonitor, "train").set_params(n_jobs=-1)
         baseline = args.model
     else:
         count = _baseline_count(args.baseline, len(entries), dates)
         recordings = Recordings(entries[:count], args)
+        units = recordings.units
         monitor = BogieMonitor(recordings.fs, n_jobs=-1)
         monitor.fit(recordings.measure(monitor)[0], channel_names=recordings.names)
         baseline = f"the first {counted(count, 'recording')}, taken to be healthy"
@@ -39,7 +46,7 @@ def run(args: Namespace) -> Result:
     notes: list[str | None] = [None for _ in entries]
     for row, entry in enumerate(progress(entries, "following")):
         try:
-            index[row], names = _index(monitor, entry, args)
+            index[row], names = _index(monitor, entry, args, units)
             channels = channels or names
         except USER_ERRORS as error:
             complain(describe(error))
@@ -90,6 +97,27 @@ def run(args: Namespace) -> Result:
     )
 
 
+def _with_own_starts(
+    entries: "list[io.ManifestEntry]", args: Namespace
+) -> "list[io.ManifestEntry]":
+    """Dated by their files, if every one that can be read has a start."""
+    starts: list[datetime | None] = []
+    for entry in entries:
+        try:
+            starts.append(_inputs.recording(entry, args).start)
+        except USER_ERRORS:
+            starts.append(None)
+            continue
+        if starts[-1] is None:
+            return entries
+    known = [start for start in starts if start is not None]
+    if len(set(known)) < 2:
+        return entries
+    # A file that cannot be read goes last, to be reported there.
+    dates = [str(start or max(known)) for start in starts]
+    return [replace(entry, time=date) for entry, date in zip(entries, dates, strict=True)]
+
+
 def _baseline_count(given: str | None, total: int, dates: list | None) -> int:
     if given is None:
         return math.ceil(_BASELINE_SHARE * total)
@@ -105,11 +133,12 @@ def _baseline_count(given: str | None, total: int, dates: list | None) -> int:
 
 
 def _index(
-    monitor: BogieMonitor, entry: "io.ManifestEntry", args: Namespace
+    monitor: BogieMonitor, entry: "io.ManifestEntry", args: Namespace, units: set[str]
 ) -> tuple[Array, list[str]]:
     read = _inputs.recording(entry, args)
     names = _inputs.names_to_match(read, monitor.channel_names_)
     with _inputs.about(entry.file):
+        _inputs.require_units(read, units)
         index = monitor.recording_index(read.data, read.rpm, fs=read.fs, channel_names=names)
     return index, read.channels
 

@@ -1,9 +1,10 @@
 """Puts recordings in the order of time."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
+from railfault.io.files import as_date
 from railfault.io.manifest import ManifestEntry
 
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -18,15 +19,6 @@ _YEAR_FIRST, _DAY_FIRST, _MONTH_FIRST = (
 )
 _SHORT_DATE = re.compile(r"(?<!\d)[0-3]\d([-.])[0-3]\d\1[0-3]\d(?!\d)")
 _REMEDY = "list the files in a manifest with a column time, as 2024-01-31"
-
-
-def as_date(text: str) -> datetime:
-    """From ISO 8601. A time with a zone becomes UTC."""
-    try:
-        date = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is not a date such as 2024-01-31 or 2024-01-31T12:00") from None
-    return date if date.tzinfo is None else date.astimezone(UTC).replace(tzinfo=None)
 
 
 def in_time_order(

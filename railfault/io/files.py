@@ -1,12 +1,14 @@
 """Errors that name the file, and writes that are whole or not at all."""
 
+import errno
 import math
 import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,8 +16,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from railfault._typing import Array, PathLike
+from railfault._validation import all_finite
 
 LARGE_VALUES = 2**24
+# These are the system's trouble, and not the file's.
+_SYSTEM_ERRORS = (errno.EMFILE, errno.ENFILE, errno.EACCES, errno.ENOSPC, errno.ENOMEM, errno.EIO)
 
 
 class ReadError(ValueError):
@@ -35,11 +40,31 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
     except (ImportError, MemoryError):
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _SYSTEM_ERRORS:
+            raise OSError(error.errno, os.strerror(error.errno), os.fspath(path)) from error
         # On a damaged file, the format libraries raise nearly every kind of exception.
         cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
         raise ValueError(
             f"{path}: damaged, truncated or not {kind} ({cause}); copy or export it again"
         ) from error
+
+
+def refuse_gaps(values: Array, place: Callable[[int], str]) -> None:
+    if not all_finite(values):
+        where = place(int(np.isfinite(values).argmin()))
+        raise ReadError(
+            f"{where}: the value is empty, NaN or infinite; fill the gap, cut the record there, or "
+            "choose other channels"
+        )
+
+
+def as_date(text: str) -> datetime:
+    """From ISO 8601. A time with a zone becomes UTC."""
+    try:
+        date = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a date such as 2024-01-31 or 2024-01-31T12:00") from None
+    return date if date.tzinfo is None else date.astimezone(UTC).replace(tzinfo=None)
 
 
 def empty_array(shape: tuple[int, ...], dtype: DTypeLike, on_disk: bool) -> Array:

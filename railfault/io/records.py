@@ -21,8 +21,8 @@ class Record:
 
     def number(self, name: str) -> float:
         cell = self.cells[name]
-        grouped = cell if self.delimiter == "," else cell.replace(".", ",")
-        if not NUMBER.fullmatch(cell) or MAYBE_THOUSANDS.fullmatch(grouped):
+        is_plain = self.delimiter == "," and "," not in cell
+        if not NUMBER.fullmatch(cell) or (MAYBE_THOUSANDS.fullmatch(cell) and not is_plain):
             raise ReadError(
                 f"line {self.line}: {name} is {cell!r}; write a number that cannot be taken to "
                 "have a thousands separator"

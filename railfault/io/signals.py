@@ -1,29 +1,39 @@
 """Reads a vibration recording from any supported format."""
 
-import math
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from datetime import datetime
 
 import numpy as np
 
 from railfault import _validation as check
-from railfault._typing import Array, PathLike
-from railfault.io import _formats
-from railfault.io._table_signals import table_variables
-from railfault.io.files import ReadError, empty_array, reading
-from railfault.io.recording import RATE_TOLERANCE, Recording, Variable, refuse_gaps, sample_of
-from railfault.io.speed import SpeedSource, is_speed_title
-from railfault.io.tables.table import Table
-from railfault.io.tables.text import SHEET_SUFFIXES, TEXT_SUFFIXES, Text
-from railfault.io.tables.titles import name_and_unit
+from railfault._typing import PathLike
+from railfault.io import choosing
+from railfault.io.files import ReadError, empty_array, refuse_gaps
+from railfault.io.formats import arrays, lvm, mdf, sound, table, tdms, uff
+from railfault.io.recording import Recording, Variable, sample_of
+from railfault.io.source import Source, opened
+from railfault.io.speed import SpeedSource, log_of
+from railfault.io.tables.text import SHEET_FORMATS, TEXT_FORMATS
+from railfault.io.timing import Rate, TimingError
 
+_READERS: dict[str, Callable[[Source], list[Variable]]] = {
+    **dict.fromkeys(TEXT_FORMATS + SHEET_FORMATS, table.table_variables),
+    "lvm": lvm.lvm_variables,
+    "mat": arrays.mat_variables,
+    "npy": arrays.npy_variables,
+    "npz": arrays.npz_variables,
+    **dict.fromkeys(("h5", "hdf5", "hdf"), arrays.hdf5_variables),
+    **dict.fromkeys(("parquet", "pq"), arrays.parquet_variables),
+    **dict.fromkeys(("wav", "rf64"), sound.wav_variables),
+    "flac": sound.flac_variables,
+    "tdms": tdms.tdms_variables,
+    **dict.fromkeys(("uff", "unv", "uff58", "uff58b"), uff.uff_variables),
+    **dict.fromkeys(("mf4", "mdf", "mdf4"), mdf.mdf_variables),
+}
 # In these, several variables are not known to be channels of one recording.
-_WORKSPACES = (".mat", ".npz", ".npy")
-_MOST_LISTED = 12
+_WORKSPACES = ("mat", "npz", "h5", "hdf5", "hdf")
 
 
 def read_signal(
@@ -32,179 +42,168 @@ def read_signal(
     channel: str | int | Sequence[str | int] | None = None,
     fs: float | None = None,
     speed: SpeedSource | None = None,
+    format: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
     sheet: str | None = None,
     mmap: bool = False,
 ) -> Recording:
-    """Read CSV or other text, a spreadsheet, MAT, WAV, NPY, NPZ, TDMS or UFF58.
+    """Read a recording from a table, or from an instrument's or a program's own format.
+
+    It takes CSV and other text, spreadsheets, LVM, MAT, NPY, NPZ, HDF5, Parquet, WAV, FLAC, TDMS,
+    UFF58 and MDF4, also gzipped or zipped.
 
     Parameters
     ----------
-    channel : name, number from 0, or a list of them, optional
-        By default all channels. A MAT or NPZ file with several arrays needs a name, such as
-        ``"bearing.gs"``, or ``"x[1]"`` for one row.
+    path : str or path-like
+    channel : str, int or a list of them, optional
+        Names, or numbers from 0. By default, all but time and counters. A MAT, NPZ or HDF5 file
+        with several arrays needs a name, such as ``"bearing.gs"``, or ``"x[1]"`` for one row.
     fs : float, optional
-        The sample rate in Hz, for a file that has none. It must not contradict the file.
+        The sample rate in Hz, for a file that has none or whose times cannot be read. It must not
+        contradict the file. With `channel` as well, gaps in the file's times are ignored.
     speed : SpeedSource, optional
         Where to find `rpm`. With it, a channel whose title names a speed is not vibration.
-    decimal, encoding, sheet
-        For tables: the decimal mark where it is ambiguous, the text's encoding, the sheet.
+    format : str, optional
+        Such as "csv" or "mat", where the name's suffix does not say.
+    decimal : {".", ","}, optional
+        A table's decimal mark, where it is ambiguous. The other one may then group thousands.
+    encoding : str
+        Of a text file.
+    sheet : str, optional
+        For a workbook with data on several.
     mmap : bool
         Keep the samples of NPY, and of long WAV and TDMS files, on disk and in their own type.
+
+    Returns
+    -------
+    Recording
 
     Raises
     ------
     ValueError
         Naming the file, the place and the mend, if anything is missing, uneven or ambiguous.
+
+    Examples
+    --------
+    >>> _ = Path("axle.csv").write_text("time (ms),left (g)\\n0,0.5\\n2,0.7\\n4,0.6\\n")
+    >>> recording = rf.io.read_signal("axle.csv")
+    >>> recording.fs, recording.units, recording.data.shape
+    (500.0, ['g'], (1, 3))
     """
     fs = None if fs is None else check.positive(fs, "fs")
-    with _opened(path, decimal, encoding, sheet, mmap) as variables:
+    with opened(path, format, decimal, encoding, sheet, mmap) as source:
+        variables = _variables(source)
         beside = None
         if speed is not None and speed.channel is not None and speed.file is None:
-            beside = _find(variables, speed.channel)
+            beside = choosing.find(variables, speed.channel)
         if channel is None:
-            chosen = variables if speed is None else _without_speeds(variables, beside)
-            if Path(path).suffix.lower() in _WORKSPACES and len({_array_of(v) for v in chosen}) > 1:
-                raise ReadError(f"it holds several arrays; choose a channel from {_listed(chosen)}")
+            chosen = choosing.vibration_among(variables, beside, speed is not None)
+            if source.format in _WORKSPACES and len({one.array or one.name for one in chosen}) > 1:
+                raise ReadError(
+                    f"it holds several arrays; choose a channel from {choosing.listed(chosen)}"
+                )
         else:
             wanted = [channel] if isinstance(channel, (str, int, np.integer)) else channel
-            chosen = [_find(variables, one) for one in wanted]
-        recording = _assemble(chosen, fs, mmap)
+            chosen = [choosing.find(variables, one) for one in wanted]
+        if not chosen:
+            raise ReadError("channel is empty; name at least one")
+        recording = _assemble(chosen, source.mmap)
+        recording = replace(recording, fs=_common_rate(chosen, fs, channel is not None))
         if speed is None or not speed.is_given:
             return recording
-        times = None if speed.value is not None else chosen[0].log().times
-        origin = None if times is None else float(times[0])
+        origin = None if speed.value is not None else _origin(chosen[0])
         if beside is not None:
             return replace(recording, rpm=speed.log_of(beside, recording, origin))
     if speed.file is None:
         return replace(recording, rpm=speed.steady_rpm())
-    with _opened(speed.file, decimal, encoding, None, mmap) as variables:
-        source = (
-            _speed_among(variables) if speed.channel is None else _find(variables, speed.channel)
-        )
-        return replace(recording, rpm=speed.log_of(source, recording, origin))
+    with opened(speed.file, None, decimal, encoding, None, mmap) as source:
+        variables = _variables(source)
+        if speed.channel is None:
+            log = choosing.speed_among(variables)
+        else:
+            log = choosing.find(variables, speed.channel)
+        return replace(recording, rpm=speed.log_of(log, recording, origin))
 
 
-@contextmanager
-def _opened(
-    path: PathLike, decimal: str | None, encoding: str, sheet: str | None, mmap: bool
-) -> Iterator[list[Variable]]:
-    readers: dict[str, Callable[[Path], list[Variable]]] = {
-        **dict.fromkeys(
-            TEXT_SUFFIXES + SHEET_SUFFIXES,
-            lambda file: table_variables(Table(Text(file, encoding, sheet), decimal)),
-        ),
-        ".mat": _formats.mat_variables,
-        ".npy": partial(_formats.npy_variables, mmap=mmap),
-        ".npz": _formats.npz_variables,
-        ".wav": partial(_formats.wav_variables, mmap=mmap),
-        ".tdms": partial(_formats.tdms_variables, mmap=mmap),
-        ".uff": _formats.uff_variables,
-        ".unv": _formats.uff_variables,
-    }
-    suffix = Path(path).suffix.lower()
-    with reading(path, f"a {suffix} file") as file:
-        if suffix not in readers:
-            raise ReadError(f"its type is unknown; the name must end in one of {' '.join(readers)}")
-        variables = readers[suffix](file)
-        if not variables:
-            raise ReadError("it holds no samples")
-        yield variables
-
-
-def _without_speeds(variables: list[Variable], speed: Variable | None) -> list[Variable]:
-    if speed is not None:
-        # The speed may be one row of an array whose others are vibration.
-        whole = [v for v in variables if v.name == _array_of(speed) != speed.name]
-        rows = [_row_of(v, i) for v in whole for i in range(len(v.load()[0]))]
-        variables = [v for v in variables + rows if v not in whole and v.name != speed.name]
-    if not variables:
-        raise ReadError("it holds only the speed")
-    return [v for v in variables if not is_speed_title(v.name)] or variables
-
-
-def _array_of(variable: Variable) -> str:
-    return re.sub(r"\[\d+\]$", "", variable.name) if variable.is_row else variable.name
-
-
-def _speed_among(variables: list[Variable]) -> Variable:
-    likely = [v for v in variables if is_speed_title(v.name)] or variables
-    if len(likely) > 1:
-        raise ReadError(f"any of {_listed(likely)} could be the speed; choose its channel")
-    return likely[0]
-
-
-def _listed(variables: list[Variable]) -> str:
-    names = ", ".join(repr(variable.name) for variable in variables[:_MOST_LISTED])
-    return names if len(variables) <= _MOST_LISTED else f"{names}, ..."
-
-
-def _find(variables: list[Variable], wanted: str | int) -> Variable:
-    if not isinstance(wanted, str):
-        if len(variables) == 1:
-            return _row_of(variables[0], wanted)
-        if 0 <= wanted < len(variables):
-            return variables[wanted]
-        raise ReadError(f"it has no channel {wanted}; they count from 0 to {len(variables) - 1}")
-    for spelling in (
-        str,
-        str.lower,
-        lambda name: name_and_unit(re.split(r"[./](?=[^\])]*$)", name)[-1])[0],
-    ):
-        matches = [v for v in variables if spelling(v.name) in (wanted, wanted.lower().strip())]
-        if len(matches) > 1:
-            raise ReadError(f"{wanted!r} fits {_listed(matches)}; give the full name or a number")
-        if matches:
-            return matches[0]
-    if row := re.fullmatch(r"(.+)\[(\d+)\]", wanted):
-        return _row_of(_find(variables, row[1]), int(row[2]))
-    if wanted.isdecimal():
-        return _find(variables, int(wanted))
-    raise ReadError(f"it has no channel {wanted!r}; choose from {_listed(variables)}")
-
-
-def _row_of(variable: Variable, index: int) -> Variable:
-    samples, rate = variable.load()
-    rows = np.atleast_2d(samples)
-    if not 0 <= index < len(rows):
+def _variables(source: Source) -> list[Variable]:
+    if source.format not in _READERS:
         raise ReadError(
-            f"{variable.name!r} has no channel {index}; they count from 0 to {len(rows) - 1}"
+            f"its type {source.format!r} is unknown; give its format, one of {' '.join(_READERS)}"
         )
-    name = f"{variable.name}[{index}]" if samples.ndim > 1 else variable.name
-    return Variable(name, lambda: (rows[index], rate), is_row=samples.ndim > 1)
+    variables = _READERS[source.format](source)
+    if not variables:
+        raise ReadError("it holds no samples")
+    return variables
 
 
-def _assemble(variables: list[Variable], fs: float | None, mmap: bool) -> Recording:
-    names: list[str] = []
-    parts: list[Array] = []
+def _common_rate(variables: list[Variable], fs: float | None, is_insisted: bool) -> float | None:
+    common = fs
+    by_clocks: dict[tuple, Rate | None] = {}
     for variable in variables:
-        samples, rate = variable.load()
+        try:
+            timing = variable.timing()
+            key = *timing.stated, *timing.clocks
+            if key not in by_clocks:
+                by_clocks[key] = timing.rate()
+        except TimingError as error:
+            has_gaps = error.usual_rate is not None
+            if fs is None or (has_gaps and not is_insisted):
+                way = "both fs and channel" if has_gaps else "fs"
+                raise ReadError(f"{error}. To take it as evenly sampled, give {way}") from None
+            continue
+        rate = by_clocks[key]
+        if rate is None or (fs is not None and rate.is_guess):
+            continue
+        if common is not None and not rate.allows(common):
+            other = "fs; leave fs out" if fs else "another channel; choose channels of one rate"
+            raise ReadError(
+                f"{variable.name!r} is sampled at a rate of {rate.hertz:g} Hz, not the "
+                f"{common:g} Hz of {other}"
+            )
+        common = common or float(f"{rate.hertz:.12g}")
+    return common
+
+
+def _assemble(variables: list[Variable], mmap: bool) -> Recording:
+    names: list[str] = []
+    units: list[str | None] = []
+    parts = []
+    for variable in variables:
+        samples = variable.samples()
         if samples.dtype.kind == "c":
             raise ReadError(
                 f"{variable.name!r} is complex, like a spectrum; export the time record"
             )
         if samples.shape[-1] < 2:
             raise ReadError(f"{variable.name!r} has under two samples; put one sample on each line")
-        if rate is not None:
-            if not 0 < rate < math.inf:
-                raise ReadError(f"it states the impossible sample rate {rate:g}; mend it")
-            if fs is not None and abs(rate / fs - 1) > RATE_TOLERANCE:
-                raise ReadError(
-                    f"{variable.name!r} is sampled at {rate:g} Hz, not the {fs:g} Hz of fs or "
-                    "another channel; leave fs out, or choose channels of one rate"
-                )
-            fs = fs or float(f"{rate:.12g}")
-        if parts and samples.shape[-1] != parts[0].shape[-1]:
-            raise ReadError(f"its channels differ in length; choose from {_listed(variables)}")
         parts.append(np.atleast_2d(samples))
+        if samples.shape[-1] != parts[0].shape[-1]:
+            raise ReadError(
+                f"its channels differ in length; choose from {choosing.listed(variables)}"
+            )
         for i, row in enumerate(parts[-1]):
             names.append(f"{variable.name}[{i}]" if samples.ndim > 1 else variable.name)
-            refuse_gaps(row, sample_of(names[-1]))
+            units.append(variable.unit or None)
+            refuse_gaps(row, sample_of(names[-1]) if samples.ndim > 1 else variable.place)
     data = parts[0]
     if len(parts) > 1:
         shape = len(names), data.shape[1]
         data = np.concatenate(parts, out=empty_array(shape, np.result_type(*parts), mmap))
     if not mmap:
         data = np.require(check.as_float(data), requirements="W")
-    return Recording(data, fs, names)
+    return Recording(data, None, names, None, units, _start(variables[0]))
+
+
+def _start(variable: Variable) -> datetime | None:
+    """Times that cannot be read have already been refused, or overruled with fs."""
+    with suppress(ReadError):
+        return variable.timing().start()
+    return None
+
+
+def _origin(variable: Variable) -> float | None:
+    with suppress(ReadError):
+        times = log_of(variable).times
+        return None if times is None else float(times[0])
+    return None

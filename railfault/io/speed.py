@@ -10,6 +10,7 @@ from railfault._typing import Array, PathLike
 from railfault.io.files import ReadError
 from railfault.io.recording import Recording, Variable
 from railfault.io.tables.titles import name_and_unit
+from railfault.io.timing import COUNT, EPOCH
 from railfault.signal import SpeedLog, rpm_from_speed
 
 _SPEED_NAME = re.compile(
@@ -31,8 +32,30 @@ _SCALED = re.compile(
 _NO_DATA = (2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1)
 _FASTEST_KMH = 650.0
 _DENSEST_LOG = 1000.0  # Hz
-_EPOCH = 1e8  # s; a later time is a date
 _BARE_TIME_REACH = 10.0  # recordings
+
+
+@dataclass(frozen=True)
+class Log:
+    """Values that may have gaps, with their `times` in seconds or their `rate`, if known.
+
+    Without `has_unit`, it is a guess that the times are in seconds.
+    """
+
+    values: Array
+    times: Array | None = None
+    rate: float | None = None
+    has_unit: bool = True
+
+
+def log_of(variable: Variable) -> Log:
+    timing = variable.timing()
+    clocks = [clock for clock in timing.clocks if clock.unit != COUNT]
+    if not clocks:
+        return Log(variable.samples(), rate=timing.stated[0].hertz if timing.stated else None)
+    clock = max(clocks, key=lambda one: bool(one.unit))
+    origin, times = clock.seconds()
+    return Log(variable.samples(), origin + times, has_unit=bool(clock.unit))
 
 
 def is_speed_title(title: str) -> bool:
@@ -90,7 +113,11 @@ class SpeedSource:
 
     def log_of(self, variable: Variable, recording: Recording, origin: float | None) -> SpeedLog:
         """`origin` is the time of the recording's first sample, if its file has a clock."""
-        unit = self._unit_of(variable.name)
+        unit = self._unit_of(
+            f"{variable.name} ({variable.unit})"
+            if variable.unit not in variable.name
+            else variable.name
+        )
         values, times = self._timed(variable, recording, origin)
         try:
             if unit == "pulses":
@@ -123,7 +150,7 @@ class SpeedSource:
         self, variable: Variable, recording: Recording, origin: float | None
     ) -> tuple[Array, Array]:
         """The values, and their times in seconds from the recording's start."""
-        log = variable.log()
+        log = log_of(variable)
         if log.values.ndim != 1:
             raise ReadError(f"{variable.name!r} has several rows; choose one, as in 'x[0]'")
         if recording.fs is None:
@@ -133,9 +160,9 @@ class SpeedSource:
         if self.fs is None and log.times is not None and not (is_beside and len(log.times) == n):
             timed = np.isfinite(log.times)
             times = log.times[timed]
-            if origin is None or (origin > _EPOCH) != (times[0] > _EPOCH):
+            if origin is None or (origin > EPOCH) != (times[0] > EPOCH):
                 # Without a clock in common, a log with dates starts with the recording.
-                origin = times[0] if times[0] > _EPOCH else 0
+                origin = times[0] if times[0] > EPOCH else 0
             if not log.has_unit and times[-1] - origin > _BARE_TIME_REACH * n / recording.fs:
                 raise ReadError("its time has no unit, and may not be seconds; add it to the title")
             return log.values[timed], times - origin

@@ -65,13 +65,20 @@ def condition_indicators(
     if n < 2:
         raise ValueError("x is too short: it needs at least 2 samples")
     if unit is not None:
-        spelled = re.sub(r"\^?2|²", "2", str(unit).lower().replace(" ", ""))
-        unit = check.one_of(spelled, "unit", _UNITS)
+        unit = check.one_of(plain_unit(str(unit)), "unit", _UNITS)
     figures = np.array([_figures(row, fs, unit) for row in signals.reshape(-1, n)])
     rms, peak, crest, kurtosis, velocity = (
         column.reshape(signals.shape[:-1])[()] for column in figures.T
     )
     return ConditionIndicators(rms, peak, crest, kurtosis, None if unit is None else velocity)
+
+
+def plain_unit(unit: str) -> str:
+    return re.sub(r"(\^|\*\*)?2|²|(?<=/s)/s", "2", unit.lower().replace(" ", ""))
+
+
+def gives_velocity(unit: str | None) -> bool:
+    return unit is not None and plain_unit(unit) in _UNITS
 
 
 def _figures(x: Array, fs: float, unit: str | None) -> tuple[float, ...]:

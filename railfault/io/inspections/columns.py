@@ -34,6 +34,7 @@ _OTHER_THINGS = re.compile(
     r"|lateral|longitudinal|gps|soll|deviation|difference|error)\b"
 )
 _WIRE = re.compile(r"(.*?)\s*(?:(?:wire|draht|cw)\s*)?(?<!\d)([12])|(?:wire|cw) ?([12]) (.*)")
+_OTHER_WIRE = re.compile(r"\b(b|ii|2nd|second|other|zweite[rs]?)\b")
 _PREFIX = re.compile(r"[^.\[(]+\.(?=[^\W\d])")
 _PREFIX_SHARED_BY = 3  # titles
 
@@ -60,11 +61,7 @@ class Columns:
             return clear[0]
         doubtful = clear or [i for i in free if self._might_be(role, i)]
         if doubtful:
-            listed = " or ".join(repr(self.short_titles[i]) for i in doubtful)
-            raise ReadError(
-                f"{listed} may or may not be the {role}; name the right column with columns, as "
-                f'in --column "{role}={self.short_titles[doubtful[0]]}"'
-            )
+            raise self._doubt(role, doubtful)
         return None
 
     def factor(self, role: str, column: int, given: str | None) -> float:
@@ -83,6 +80,13 @@ class Columns:
                 f"{title!r} contradicts the unit {given!r} given for it; leave that out"
             )
         return factors[unit]
+
+    def _doubt(self, role: str, columns: list[int]) -> ReadError:
+        listed = " or ".join(repr(self.short_titles[i]) for i in columns)
+        return ReadError(
+            f"{listed} may or may not be the {role}; name the right column with columns, as in "
+            f'--column "{role}={self.short_titles[columns[0]]}"'
+        )
 
     def _titled(self, role: str, title: str) -> int:
         """By its whole title; without its prefix, unit or wire 1; or as "#3" for the third."""
@@ -115,8 +119,13 @@ class Columns:
         ]
         if not twins and quantity not in self._named:
             twins = [i for i in range(len(self.titles)) if self._is_clearly(quantity, i, wire="2")]
-        if len(twins) > 1:
-            raise ReadError(f"several columns could be {quantity}_2; name one with columns")
+        doubtful = [
+            i
+            for i, (name, _) in enumerate(self._parts)
+            if i != first and _OTHER_WIRE.search(name) and self._might_be(quantity, i)
+        ]
+        if len(twins) > 1 or (doubtful and not twins):
+            raise self._doubt(quantity + SECOND_WIRE, twins or doubtful)
         return twins[0] if twins else None
 
     def _is_clearly(self, role: str, column: int, wire: str) -> bool:

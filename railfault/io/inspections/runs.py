@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from railfault._typing import Array, PathLike
-from railfault.io.files import ReadError, reading
+from railfault.io.files import ReadError, refuse_gaps
 from railfault.io.inspections.chainage import chainage_in_metres, may_count_hundreds
 from railfault.io.inspections.columns import FACTORS, ROLES, Columns
 from railfault.io.inspections.marks import support_rows
-from railfault.io.recording import refuse_gaps
+from railfault.io.inspections.percents import in_shown_unit
+from railfault.io.source import opened
 from railfault.io.tables.table import Table
-from railfault.io.tables.text import Text
-from railfault.pipelines.catenary.quantities import MEASURED, quantity_of
+from railfault.pipelines.catenary.quantities import MEASURED, QUANTITIES, quantity_of
 from railfault.pipelines.catenary.run import CatenaryRun
 from railfault.pipelines.catenary.states import CURVES
 
+_INTERLEAVED_SHARE = 0.1  # of the rows, at which the track changes
 _FIELDS = {"state": "states", "support": "supports"}
 
 
@@ -27,6 +28,7 @@ def read_catenary(
     units: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     needed: Collection[str] = (*CURVES, "state", "support"),
+    format: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
     sheet: str | None = None,
@@ -46,7 +48,7 @@ def read_catenary(
     needed : collection of str
         The columns that you will use, by those keys. Doubt about one of them is an error. Any
         other is read only if it leaves no doubt.
-    decimal, encoding, sheet
+    format, decimal, encoding, sheet
         As in `read_signal`.
 
     Returns
@@ -72,8 +74,8 @@ def read_catenary(
         if set(given) - set(known):
             raise ValueError(f"{name} may have the keys {known}; got {list(given)}")
     asked = {"position", *needed, *columns, *units}
-    with reading(path, "a table") as file:
-        table = Table(Text(file, encoding, sheet), decimal)
+    with opened(path, format, decimal, encoding, sheet) as source:
+        table = Table(source.text, decimal)
         titles = Columns(table.names, columns)
         rows = np.flatnonzero(~table.blank)
         values: dict[str, Array] = {}
@@ -93,6 +95,9 @@ def read_catenary(
                 f"it needs a position column and one of {', '.join(MEASURED)}, but has "
                 f"{titles.short_titles}; rename them, or say which is which with columns"
             )
+        if "track" in values and _is_interleaved(values["track"]):
+            order = values["track"].argsort(kind="stable")
+            values = {role: one[order] for role, one in values.items()}
         fields: dict[str, Any] = {_FIELDS.get(role, role): one for role, one in values.items()}
         if "support" in values:
             marked, fields["masts"] = support_rows(values["support"], values["position"])
@@ -121,9 +126,29 @@ def _read(
     if role == "position" and table.has_chainage(column):
         return _chainage(table.texts(column)[rows].tolist(), place)
     values = table.numbers(column)[rows] * titles.factor(role, column, unit)
+    if "%" in FACTORS[quantity_of(role)]:
+        is_percent = titles.factor(role, column, unit) == FACTORS[quantity_of(role)]["%"]
+        values = in_shown_unit(values, table, column, is_percent)
+    if role == "height" and _looks_like_metres(values):
+        raise ReadError(
+            f"{table.title(column)!r} is about {np.nanmedian(values):.3f} mm, so its unit is wrong "
+            "or its point marks thousands; mend the title, or give the decimal mark"
+        )
     if role == "position":
         refuse_gaps(values, place)
     return values
+
+
+def _is_interleaved(tracks: Array) -> bool:
+    """As in a file of several tracks that was sorted by chainage."""
+    return bool(len(tracks) > 1 and np.mean(tracks[1:] != tracks[:-1]) > _INTERLEAVED_SHARE)
+
+
+def _looks_like_metres(height: Array) -> bool:
+    lowest, highest = QUANTITIES["height"].possible
+    known = height[height > 0] * 1000
+    is_height = (lowest < known) & (known < highest)
+    return bool(len(known) and is_height.all() and not (height < 0).any())
 
 
 def _place(table: Table, column: int, rows: Array, index: int) -> str:

@@ -2,19 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, repeat
 
 from railfault.io.files import ReadError
+from railfault.io.tables.header import find_header, is_numbered_header
 from railfault.io.tables.text import split
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 CHAINAGE = re.compile(r"[A-Za-z]{0,3} ?(-?\d+(?:[.,]\d)?) ?\+ ?(\d+(?:[.,]\d+)?)", re.ASCII)
 MISSING = re.compile(r"|[-+]?(nan|inf|infinity|∞)|n/?a|null|#n/a|#[a-z/0]+[!?]|-+", re.IGNORECASE)
-MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_UNIT = re.compile(
-    r"[\[(].*[\])]|[mµμuk]?[smgvn]|dan|m/s.{0,3}|mm/[ms]|[%‰]|rpm|km/h|hz|-?", re.IGNORECASE
-)
+MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _STARTS_WITH_NUMBER = re.compile(r"[\s,;|\"]*[-+]?\.?\d")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _SAMPLE_LINES = 100
@@ -22,10 +20,13 @@ _SAMPLE_LINES = 100
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` counts the lines above the first row; `notes` are those above the header."""
+    """`start` counts the lines above the first row; `notes` are those above the header.
+
+    `decimal` is None if these lines do not show it.
+    """
 
     delimiter: str
-    decimal: str
+    decimal: str | None
     start: int
     names: list[str]
     is_text: list[bool]
@@ -49,14 +50,16 @@ def find_layout(lines: list[str], decimal: str | None, delimiter: str | None) ->
         raise ReadError(f"it has no column of numbers; a line reads {sample[-1].strip()[:60]!r}")
 
     start = _first_row(rows, kinds)
+    if not any(rows[:start]) and is_numbered_header([row for row in rows[start:] if row]):
+        start += 1
     above = [i for i in range(start) if rows[i]]
-    names, header_lines = _header([rows[i] for i in above], usual_width, delimiter)
+    names, header_lines = find_header([rows[i] for i in above], usual_width, delimiter)
     width = max(len(names), *(len(all_cells(line, delimiter)) for line in lines[start:]))
     kinds += ["empty"] * (width - len(kinds))
-    numbers = [c for row in rows[start:] for c, k in zip(row, kinds, strict=False) if k == "number"]
+    cells = (cell for row in rows[start:] for cell in row if _kind(cell) == "number")
     return Layout(
         delimiter,
-        decimal or _decimal_mark(numbers, delimiter),
+        decimal or decimal_mark(cells, delimiter if delimiter in sample[-1] else ""),
         start,
         names + [""] * (width - len(names)),
         [kind != "number" for kind in kinds],
@@ -69,6 +72,18 @@ def all_cells(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return split(line, delimiter)
     return split(line.rstrip("\n") + delimiter + "end", delimiter)[:-1]
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+    """Only a number that cannot be thousands shows it, or the habit that goes with a delimiter."""
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    votes = Counter("," if "," in c else "." for c in marked if not MAYBE_THOUSANDS.fullmatch(c))
+    if votes or not marked:
+        return max(votes, key=votes.__getitem__, default=None)
+    usual = "," if delimiter == ";" else "."
+    if odd := [cell for cell in marked if usual not in cell and (delimiter or "," not in cell)]:
+        raise ReadError(f"{odd[0]!r} could be decimals or thousands; give the decimal mark")
+    return "," if "," in marked[0] else "."
 
 
 def _kind(cell: str) -> str:
@@ -126,7 +141,11 @@ def _begins_like_data(row: list[str], kinds: list[str]) -> bool:
 
 def _is_sound(row: list[str], kinds: list[str]) -> bool:
     found = {_kind(cell) for cell, kind in zip(row, kinds, strict=False) if kind == "number"}
-    return _begins_like_data(row, kinds) and "number" in found and "text" not in found
+    first = kinds.index("number")
+    # Oscilloscopes write their notes to the left of the rows, with an empty column between.
+    is_beside_notes = first > 1 and row[first - 1 : first] == [""] and len(row) >= len(kinds)
+    is_data = is_beside_notes or _begins_like_data(row, kinds)
+    return is_data and "number" in found and "text" not in found
 
 
 def _is_damaged(row: list[str], higher: list[str], kinds: list[str]) -> bool:
@@ -138,37 +157,3 @@ def _is_damaged(row: list[str], higher: list[str], kinds: list[str]) -> bool:
         return False
     under_header = len(higher) == len(row) == len(kinds) and set(map(_kind, higher)) == {"text"}
     return not _WORD.search(row[0]) or (under_header and row[0][-1] not in ":=")
-
-
-def _header(rows: list[list[str]], width: int, delimiter: str) -> tuple[list[str], int]:
-    """Column names, with the units from a row below them, and the lines that they took."""
-    rows = [row for row in rows if "".join(row).strip("-=_ ")]
-    if not rows:
-        return [], 0
-    if len(rows) > 1 and len(rows[-2]) >= width and all(map(_UNIT.fullmatch, rows[-1])):
-        return list(map(_with_unit, rows[-2], chain(rows[-1], repeat("")))), 2
-    names = [rows[-1][0].lstrip("#% "), *rows[-1][1:]]
-    if delimiter == " " and len(names) > width:
-        names = re.findall(r"\S+(?: [\[(][^\])]{0,40}[\])])?", " ".join(names))
-    # A line of another width, or a "key: value" one, is a title.
-    fits = len(names) == width if delimiter == " " else len(names) >= width
-    has_value = re.search(r"[:=]\s*[-+]?\d", " ".join(names))
-    is_note = has_value and (len(names) == 1 or NUMBER.match(names[-1]))
-    return (names, 1) if fits and not is_note else ([], 0)
-
-
-def _with_unit(name: str, cell: str) -> str:
-    unit = cell.strip("[]()-")
-    return name if not unit or re.search(rf"\W{re.escape(unit)}\W$", name) else f"{name} [{unit}]"
-
-
-def _decimal_mark(cells: list[str], delimiter: str) -> str:
-    with_comma = [cell for cell in cells if "," in cell]
-    if len(with_comma) <= sum("." in cell for cell in cells):
-        return "."
-    if delimiter != ";" and all(map(MAYBE_THOUSANDS.fullmatch, with_comma)):
-        raise ReadError(
-            f"the comma in {with_comma[0]!r} could mark decimals or thousands; give the decimal "
-            "mark, or save it without thousands separators"
-        )
-    return ","

@@ -13,8 +13,8 @@ from typing import TextIO
 from railfault._lazy import import_extra
 from railfault.io.files import ReadError
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".lvm", ".asc")
-SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TEXT_FORMATS = ("csv", "tsv", "txt", "dat", "asc")
+SHEET_FORMATS = ("xlsx", "xlsm", "xls", "ods")
 _NUMBER_CELL = re.compile(r"(^|\t)[-+]?\d[-+\d.,eE]*(\t|$)", re.MULTILINE)
 
 
@@ -23,15 +23,16 @@ class Text:
     path: Path
     encoding: str = "utf-8-sig"
     sheet: str | None = None
+    format: str | None = None
 
     @property
     def is_sheet(self) -> bool:
-        return self.path.suffix.lower() in SHEET_SUFFIXES
+        return (self.format or self.path.suffix[1:].lower()) in SHEET_FORMATS
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         if self.is_sheet:
-            yield io.StringIO(self._sheet_as_text)
+            yield io.StringIO(self.chosen_sheet[1])
             return
         try:
             with open(self.path, encoding=self.encoding) as file:
@@ -53,20 +54,22 @@ class Text:
                 )
 
     @cached_property
-    def _sheet_as_text(self) -> str:
+    def chosen_sheet(self) -> tuple[str, str]:
+        """Its name, and its cells as lines."""
         import_extra("python_calamine", "io")
         pandas = import_extra("pandas", "io")
-        with pandas.ExcelFile(self.path, engine="calamine") as book:
+        with open(self.path, "rb") as file, pandas.ExcelFile(file, engine="calamine") as book:
             if self.sheet not in (None, *book.sheet_names):
                 raise ReadError(f"it has no sheet {self.sheet!r}; choose from {book.sheet_names}")
             names = book.sheet_names if self.sheet is None else [self.sheet]
             sheets = pandas.read_excel(book, names, header=None, dtype=object, na_filter=False)
         texts = [
-            s.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
-            for s in sheets.values()
+            (name, cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n"))
+            for name, cells in sheets.items()
         ]
         # Sheets of notes alone do not compete with one of numbers.
-        filled = list(filter(_NUMBER_CELL.search, texts)) or list(filter(str.strip, texts))
+        filled = [one for one in texts if _NUMBER_CELL.search(one[1])]
+        filled = filled or [one for one in texts if one[1].strip()]
         if len(filled) != 1:
             raise ReadError(
                 f"it has data on {len(filled)} of the sheets {names}; choose one with sheet"

@@ -17,3 +17,9 @@ def name_and_unit(title: str) -> tuple[str, str]:
     )
     name, unit = match.groups() if match else (title, "")
     return re.sub(r"[\s_]+", " ", name).strip(), unit
+
+
+def unit_as_written(title: str) -> str:
+    unit = name_and_unit(title)[1]
+    written = re.search(r"[\[(（]\s*([^\[(（]*?)\s*[\])）]$", title[-_MAX_TITLE:].strip())
+    return written[1] if unit and written else unit

@@ -1,12 +1,12 @@
 """Finds how one run's chainage maps onto another's, from the shape of their curves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import median_filter, uniform_filter1d
-from scipy.signal import correlate
 
 from railfault._typing import Array
 
@@ -17,14 +17,24 @@ _TREND = 40.0
 _WINDOW = 400.0
 _SHORTEST_WINDOW = 100.0
 _FIRST_REACH = 500.0
-_REACH = 150.0
+_NEAR_REACH = 12.0
+_BREAK_REACH = 150.0
 _FINE_REACH = 3.0
+_TRIAL = 5000.0  # over which each possible first shift is followed
 _STRAY = 1.5
 _DRIFT = 0.01  # the most that an odometer is off
 _LEAST_CORRELATION = 0.4
-_AS_GOOD = 0.97  # of the best correlation; equal spans fit at several shifts, and the least wins
+_LEAST_FINAL_CORRELATION = 0.75
+# Equal spans fit at several shifts. Of those that fit this well, the least wins.
+_PLAUSIBLE = 0.8  # of the best correlation
+_AS_GOOD = 0.97
 _CLIP = 3.0  # standard deviations, so that a new defect cannot lead the fit
 _NEIGHBOURS = 5
+_SMALLEST_MISFIT = 1e-3
+_REFUSAL = (
+    f"the runs cannot be aligned: no curve that both have looks alike over {_SHORTEST_WINDOW:g} m, "
+    f"within {_FIRST_REACH:g} m of chainage; check that they are of one track"
+)
 
 Curves = Mapping[str, Array]
 
@@ -79,15 +89,121 @@ def align(earlier_at: Array, earlier: Curves, later_at: Array, later: Curves) ->
     The positions must rise.
     """
     names = [name for name in earlier if name in later]
-    grid = np.arange(later_at[0], later_at[-1], _GRID)
-    shapes = _shapes(grid, later_at, later, names)
-    own_grid = np.arange(earlier_at[0], earlier_at[-1], _GRID)
-    own_shapes = _shapes(own_grid, earlier_at, earlier, names)
-    places, shifts = _follow(grid, shapes, own_grid, own_shapes, _FIRST_REACH, _REACH)
-    coarse = Alignment(places + shifts, places)
-    warped = _shapes(grid, coarse.to_later(earlier_at), earlier, names)
-    places, shifts = _follow(grid, shapes, grid, warped, _FINE_REACH, _FINE_REACH)
-    return Alignment(_steadied(coarse.to_earlier(places + shifts), places), places)
+    own = _Shapes.of(np.arange(earlier_at[0], earlier_at[-1], _GRID), earlier_at, earlier, names)
+    shapes = _Shapes.of(np.arange(later_at[0], later_at[-1], _GRID), later_at, later, names)
+    coarse = _follow(shapes, own, _first_shift(shapes, own), _NEAR_REACH, _BREAK_REACH)
+    warped = _Shapes.of(shapes.grid, coarse.to_later(earlier_at), earlier, names)
+    fine = _follow(shapes, warped, (shapes.grid[0], 0), _FINE_REACH, _FINE_REACH)
+    alignment = Alignment(_steadied(coarse.to_earlier(fine.earlier), fine.later), fine.later)
+    if max(map(_correlation, shapes.detail, warped.detail)) < _LEAST_FINAL_CORRELATION:
+        raise ValueError(_REFUSAL)
+    return alignment
+
+
+@dataclass(frozen=True)
+class _Shapes:
+    """Curves (curves, grid) as their `values`, NaN where not measured, and as their `detail`,
+    which has unit size and is 0 there."""
+
+    grid: Array
+    values: Array
+    detail: Array
+
+    @classmethod
+    def of(cls, grid: Array, position: Array, curves: Curves, names: list[str]) -> Self:
+        values = np.full((len(names), len(grid)), np.nan)
+        detail = np.zeros(values.shape)
+        for row, name in enumerate(names):
+            known = ~np.isnan(curves[name])
+            if known.sum() < 2 or not len(grid):
+                continue
+            at = position[known]
+            even = np.interp(grid, at, curves[name][known])
+            smooth, trend = (
+                uniform_filter1d(even, int(width / _GRID) | 1) for width in (_DETAIL, _TREND)
+            )
+            after = at.searchsorted(grid).clip(1, len(at) - 1)
+            covered = (at[after] - at[after - 1] < _TREND / 4) & (grid >= at[0]) & (grid <= at[-1])
+            values[row, covered] = smooth[covered]
+            ripple = (smooth - trend)[covered]
+            if ripple.any():
+                detail[row, covered] = np.clip(ripple / np.sqrt(np.mean(ripple**2)), -_CLIP, _CLIP)
+        return cls(grid, values, detail)
+
+    def part(self, start: int, size: int) -> "_Shapes":
+        columns = slice(start, start + size)
+        return _Shapes(self.grid[columns], self.values[:, columns], self.detail[:, columns])
+
+    def windows(self) -> Iterator[tuple[int, "_Shapes"]]:
+        """Those in which enough was measured."""
+        count = len(self.grid)
+        size = int(min(_WINDOW, max(count * _GRID / 3, _SHORTEST_WINDOW)) / _GRID)
+        for start in np.linspace(0, count - size, round(count / size) * (count >= size)).astype(
+            int
+        ):
+            window = self.part(start, size)
+            if np.count_nonzero(window.detail.any(axis=0)) * _GRID >= _SHORTEST_WINDOW / 2:
+                yield start, window
+
+
+def _first_shift(shapes: _Shapes, other: _Shapes) -> tuple[float, float]:
+    """A place and its shift. Each plausible one is followed, and judged on the whole curves,
+    since defects and the wire's slow wander tell equal spans apart."""
+    for start, window in shapes.windows():
+        shifts, fits = _fitting_shifts(window, other, 0, _FIRST_REACH)
+        if not len(shifts):
+            continue
+        trial = shapes.part(start, int(_TRIAL / _GRID))
+        shifts = shifts[fits >= _PLAUSIBLE * fits.max()]
+        misfits = np.array([_misfit(trial, other, (window.grid[0], shift)) for shift in shifts])
+        good = shifts[_AS_GOOD * misfits <= misfits.min()]
+        if misfits.min() < 1:
+            return window.grid[0], good[np.abs(good).argmin()]
+    raise ValueError(_REFUSAL)
+
+
+def _misfit(shapes: _Shapes, other: _Shapes, first: tuple[float, float]) -> float:
+    """The geometric mean over the curves of their difference, as a share of their spread."""
+    try:
+        at = _follow(shapes, other, first, _NEAR_REACH, _NEAR_REACH).to_earlier(shapes.grid)
+    except ValueError:
+        return np.inf
+    shares = []
+    for own, values in zip(shapes.values, other.values, strict=True):
+        difference = own - np.interp(at, other.grid, values, left=np.nan, right=np.nan)
+        both = ~np.isnan(difference)
+        if both.any() and own[both].std():
+            shares.append(difference[both].std() / own[both].std() + _SMALLEST_MISFIT)
+    return float(np.exp(np.mean(np.log(shares)))) if shares else np.inf
+
+
+def _follow(
+    shapes: _Shapes, other: _Shapes, first: tuple[float, float], reach: float, break_reach: float
+) -> Alignment:
+    """From the `first` place and its shift on. It looks farther only where nothing near fits."""
+    places, shifts = [first[0]], [first[1]]
+    for _, window in shapes.windows():
+        center = float(np.average(window.grid, weights=np.sum(window.detail**2, axis=0)))
+        expected = float(np.median(shifts[-3:]))
+        drift = 0 if reach == _FINE_REACH else _DRIFT * abs(center - places[-1])
+        found, fits = _fitting_shifts(window, other, expected, reach + drift)
+        if break_reach > reach and fits.max(initial=0) < _LEAST_FINAL_CORRELATION:
+            found, fits = _fitting_shifts(window, other, expected, break_reach + drift)
+        if len(found):
+            good = found[fits >= _AS_GOOD * fits.max()]
+            places.append(center)
+            shifts.append(good[np.abs(good - expected).argmin()])
+    later, offsets = np.array(places[1:]), np.array(shifts[1:])
+    kept = _agree_with_neighbours(later, offsets)
+    if not kept.any():
+        raise ValueError(_REFUSAL)
+    return Alignment((later + offsets)[kept], later[kept])
+
+
+def _correlation(one: Array, other: Array) -> float:
+    both = (one != 0) & (other != 0)
+    size = np.sqrt(np.sum(one[both] ** 2) * np.sum(other[both] ** 2))
+    return float(np.sum(one * other) / size) if size else 0.0
 
 
 def _steadied(earlier: Array, later: Array) -> Array:
@@ -113,59 +229,6 @@ def _mapped(position: Array, source: Array, target: Array) -> Array:
     return result
 
 
-def _shapes(grid: Array, position: Array, curves: Curves, names: list[str]) -> Array:
-    """(curves, grid): each one's detail at unit size, and 0 where it was not measured."""
-    shapes = np.zeros((len(names), len(grid)))
-    for shape, name in zip(shapes, names, strict=True):
-        known = ~np.isnan(curves[name])
-        if known.sum() < 2 or not len(grid):
-            continue
-        at = position[known]
-        values = np.interp(grid, at, curves[name][known])
-        detail, trend = (
-            uniform_filter1d(values, int(width / _GRID) | 1) for width in (_DETAIL, _TREND)
-        )
-        after = at.searchsorted(grid).clip(1, len(at) - 1)
-        covered = (at[after] - at[after - 1] < _TREND / 4) & (grid >= at[0]) & (grid <= at[-1])
-        shape[covered] = (detail - trend)[covered]
-        if shape.any():
-            shape[:] = np.clip(shape / shape[covered].std(), -_CLIP, _CLIP)
-    return shapes
-
-
-def _follow(
-    grid: Array, shapes: Array, other_grid: Array, others: Array, first_reach: float, reach: float
-) -> tuple[Array, Array]:
-    """The centres of the windows that fit, and what must be added to reach the other run."""
-    places: list[float] = []
-    shifts: list[float] = []
-    size = int(min(_WINDOW, max(len(grid) * _GRID / 3, _SHORTEST_WINDOW)) / _GRID)
-    starts = np.linspace(0, len(grid) - size, max(round(len(grid) / size), 0)).astype(int)
-    for start in starts if len(grid) >= size and len(other_grid) else []:
-        window = shapes[:, start : start + size]
-        energy = np.sum(window**2, axis=0)
-        if np.count_nonzero(energy) * _GRID < _SHORTEST_WINDOW / 2:
-            continue
-        center = float(np.average(grid[start : start + size], weights=energy))
-        expected = float(np.median(shifts[-3:])) if shifts else 0.0
-        allowed = reach if places else first_reach
-        if places and reach > _FINE_REACH:
-            allowed += _DRIFT * (center - places[-1])
-        margin = int(allowed / _GRID)
-        first = round((grid[start] + expected - other_grid[0]) / _GRID) - margin
-        lag = _best_lag(window, _padded(others, first, size + 2 * margin))
-        if lag is not None:
-            places.append(center)
-            shifts.append(other_grid[0] + (first + lag) * _GRID - grid[start])
-    if not places:
-        raise ValueError(
-            f"the runs cannot be aligned: no {_SHORTEST_WINDOW:g} m of a curve that both have "
-            f"looks alike within {_FIRST_REACH:g} m; check that they are of one track"
-        )
-    kept = _agree_with_neighbours(np.array(places), np.array(shifts))
-    return np.array(places)[kept], np.array(shifts)[kept]
-
-
 def _agree_with_neighbours(places: Array, shifts: Array) -> Array:
     if len(places) < 3:
         return np.ones(len(places), bool)
@@ -173,24 +236,24 @@ def _agree_with_neighbours(places: Array, shifts: Array) -> Array:
     return np.abs(level - median_filter(level, _NEIGHBOURS, mode="mirror")) <= _STRAY
 
 
-def _padded(shapes: Array, first: int, size: int) -> Array:
-    columns = np.arange(first, first + size)
-    inside = (columns >= 0) & (columns < shapes.shape[1])
-    return shapes.take(columns, axis=1, mode="clip") * inside
-
-
-def _best_lag(window: Array, around: Array) -> float | None:
-    """In grid steps from the start of `around`, or None if the window fits nowhere."""
-    size = window.shape[1]
-    products = sum(correlate(b, a, "valid", "fft") for a, b in zip(window, around, strict=True))
+def _fitting_shifts(
+    window: _Shapes, other: _Shapes, expected: float, reach: float
+) -> tuple[Array, Array]:
+    """What must be added to the window's places to reach a like stretch, and how like it is."""
+    if not len(other.grid):
+        raise ValueError(_REFUSAL)
+    size = len(window.grid)
+    margin = int(reach / _GRID)
+    first = round((window.grid[0] + expected - other.grid[0]) / _GRID) - margin
+    columns = np.arange(first, first + size + 2 * margin)
+    inside = (columns >= 0) & (columns < len(other.grid))
+    around = other.detail.take(columns, axis=1, mode="clip") * inside
+    products = sum(map(np.correlate, around, window.detail), np.zeros(2 * margin + 1))
     running = np.append(0, np.cumsum(np.sum(around**2, axis=0)))
-    own = np.sum(window**2)
+    own = np.sum(window.detail**2)
     # The floor keeps a sliver of overlap from fitting well by chance.
     fit = products / np.sqrt(own * np.maximum(running[size:] - running[:-size], own / 4))
-    peaks = np.flatnonzero((fit[1:-1] > fit[:-2]) & (fit[1:-1] >= fit[2:])) + 1
-    if not len(peaks) or fit[peaks].max() < _LEAST_CORRELATION:
-        return None
-    good = peaks[fit[peaks] >= _AS_GOOD * fit[peaks].max()]
-    best = good[np.abs(good - len(fit) // 2).argmin()]
-    before, top, after = fit[best - 1 : best + 2]
-    return float(best + (after - before) / (2 * (2 * top - before - after)))
+    before, top, after = fit[:-2], fit[1:-1], fit[2:]
+    peaks = np.flatnonzero((top > before) & (top >= after) & (top >= _LEAST_CORRELATION))
+    fractions = (after - before)[peaks] / (2 * (2 * top - before - after)[peaks])
+    return other.grid[0] + (first + 1 + peaks + fractions) * _GRID - window.grid[0], top[peaks]

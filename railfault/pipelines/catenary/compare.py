@@ -13,6 +13,7 @@ from railfault.pipelines.catenary.quantities import QUANTITIES, SECOND_WIRE
 from railfault.pipelines.catenary.views import noise_of
 
 _SLACK = 2.0  # m, within which two defects are at one place
+_SHORTEST_GROWN = 10.0  # m
 _NOISES = 4.0  # by which two readings of the same wire may differ
 _LEAST_MEASURED = 0.5  # of a defect's length, to say that it is gone
 _SHAPELY = ("height", "stagger", "force", "thickness", "wear", "gradient")
@@ -125,7 +126,10 @@ class _OneTrack:
 
     def shapes(self) -> dict[str, Array]:
         readings = self._found.survey.readings
-        return {name: readings[name].values[self._rows] for name in _SHAPELY if name in readings}
+        curves = {name: readings[name].values[self._rows] for name in _SHAPELY if name in readings}
+        return {
+            name: np.abs(one) if QUANTITIES[name].oversize else one for name, one in curves.items()
+        }
 
     def noise(self, like: Defect) -> float:
         return self._curve(like)[-1] if _curve_name(like) in self._found.curves else 0.0
@@ -143,6 +147,14 @@ class _OneTrack:
         if missing[first:stop].mean() > 1 - _LEAST_MEASURED:
             return None
         return float(values[np.nanargmax(_badness(like, values))])
+
+    def usual(self, like: Defect, start: float, end: float) -> float | None:
+        """The median there, which shows a defect that has grown in length."""
+        lowest, highest, _, _ = self._curve(like)
+        values = (lowest if like.detail == "low" else highest)[
+            slice(*self.position.searchsorted([start, end]))
+        ]
+        return None if np.isnan(values).all() else float(np.nanmedian(values))
 
     def _curve(self, like: Defect) -> tuple[Array, Array, Array, float]:
         name = _curve_name(like)
@@ -211,6 +223,9 @@ def _changes(old: _OneTrack, new: _OneTrack, alignment: Alignment) -> list[Chang
         status = verdict(one, before, new.worst(one, one.start, one.end) if partner else one.worst)
         if status == "unknown" and partner is not None:
             status = verdict(one, partner.worst, one.worst)
+        if status == "unchanged" and partners and one.end - one.start > _SHORTEST_GROWN:
+            overall = verdict(one, old.usual(one, *there), new.usual(one, one.start, one.end))
+            status = "worse" if overall == "worse" else status
         if partner is None and status != "unchanged":
             status = "new"
         changes.append(Change(status, one.start, one.end, partner, one, before, one.worst))

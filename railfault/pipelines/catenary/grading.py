@@ -120,7 +120,8 @@ def _count_conditions(rule: LimitRule) -> int:
 
 
 def _named(labels: Array, name: str) -> Array:
-    return np.char.lower(np.char.strip(labels)) == name.strip().lower()
+    """A spreadsheet turns "01" into "1"."""
+    return np.char.lstrip(np.char.lower(labels), " 0") == name.lower().lstrip(" 0")
 
 
 def _needed(values: Array | None, name: str) -> Array:

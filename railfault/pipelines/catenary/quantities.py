@@ -28,6 +28,7 @@ class Quantity:
     has_floor_only : its limit is one number, the lowest
     possible : the readings that a working sensor can give
     steady_for : metres over which even a sensor without noise must show a change
+    flicker : a sensor that changes by no more than this over that length has stopped
     source : the quantity that it can be worked out from
     per_span : it has one value for each span
     per_wire : it is measured on each of two wires
@@ -41,6 +42,7 @@ class Quantity:
     has_floor_only: bool = False
     possible: tuple[float, float] = (-math.inf, math.inf)
     steady_for: float = math.inf
+    flicker: float = 0.0
     source: str | None = None
     per_span: bool = False
     per_wire: bool = False
@@ -54,6 +56,7 @@ QUANTITIES = {
         titles="height|(接触线|导线)?高度|导高|(fahrdraht)?höhe(nlage)?|(fahrdraht)?hoehe",
         possible=(1500, 9000),
         steady_for=100,
+        flicker=2,
         per_wire=True,
     ),
     "force": Quantity(
@@ -63,6 +66,7 @@ QUANTITIES = {
         titles="force|pressure|(弓网)?(接触压?力|压力)|(kontakt|anpress)?kraft",
         possible=(-500, 5000),
         steady_for=50,
+        flicker=1,
     ),
     "gradient": Quantity(
         unit="‰",
@@ -83,6 +87,7 @@ QUANTITIES = {
         oversize="wide",
         possible=(-1500, 1500),
         steady_for=100,
+        flicker=2,
         per_wire=True,
     ),
     "thickness": Quantity(
@@ -93,6 +98,7 @@ QUANTITIES = {
         "|(rest|fahrdraht)(dicke|stärke|höhe)",
         has_floor_only=True,
         possible=(1, 50),
+        steady_for=2000,
         per_wire=True,
     ),
     "wear": Quantity(
@@ -102,6 +108,7 @@ QUANTITIES = {
         titles="wear|(接触线|导线)?磨耗值?|(fahrdraht)?(verschlei(ß|ss)|abnutzung)",
         oversize="worn",
         possible=(-2, 20),
+        steady_for=2000,
         per_wire=True,
     ),
     "area_wear": Quantity(
@@ -111,6 +118,7 @@ QUANTITIES = {
         titles="(area )?wear|(接触线|导线)?磨耗比?|(fahrdraht)?(verschlei(ß|ss)|abnutzung)",
         oversize="worn",
         possible=(-10, 100),
+        steady_for=2000,
         per_wire=True,
     ),
     "acceleration": Quantity(

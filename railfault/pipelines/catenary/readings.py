@@ -53,6 +53,8 @@ def screened(
         values[wild] = np.nan
         frozen = _frozen(track, values, name, limits, result.get("height"))
         values[frozen] = np.nan
+        frozen |= _flickering(track, values, name, limits)
+        values[frozen] = np.nan
         label = name.replace(SECOND_WIRE, " of wire 2")
         gaps = {f"impossible {label}": wild, f"frozen {label}": frozen}
         # The second wire is there only at overlaps and crossings.
@@ -144,6 +146,26 @@ def _frozen(
         # A curve that may well be steady is not believed where its neighbour has stopped.
         frozen |= within(first, last + 1, len(values)) & height.gaps["frozen height"]
     return frozen & ~np.isnan(values)
+
+
+def _flickering(track: Track, values: Array, name: str, sound: tuple[float, float]) -> Array:
+    """Stuck but for its last digit."""
+    quantity = QUANTITIES[quantity_of(name)]
+    size = max(
+        int(quantity.steady_for / track.spacing) if quantity.flicker else 0, _FROZEN_READINGS
+    )
+    if not quantity.flicker or len(values) < size:
+        return np.zeros(len(values), bool)
+    starts = np.arange(0, len(values) - size + 1, size)
+    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    known = ~np.isnan(values)
+    sizes = np.diff(starts, append=len(values))
+    is_still = (high - low <= quantity.flicker) & (low >= sound[0]) & (high <= sound[1])
+    is_still &= np.add.reduceat(known, starts, dtype=int) >= sizes / 2
+    is_still &= (
+        track.travelled[starts + sizes - 1] - track.travelled[starts] > quantity.steady_for / 2
+    )
+    return np.repeat(is_still, sizes) & known
 
 
 def _is_noisy(values: Array) -> bool:

@@ -11,6 +11,9 @@ from railfault.pipelines.catenary.readings import Readings
 from railfault.pipelines.catenary.track import Track, nearest
 
 _LONGEST_SKIP = 5.0  # m of lost rows within a span
+# A longer one has lost a support, and could hide a dip.
+_LONGEST_SPAN = (85.0, 120.0)  # m
+_LONGEST_IN_USUAL = 1.6
 _FARTHEST_READING = 1.5  # m from the support whose height it gives
 _LEAST_MEASURED = 0.8  # of a span
 _CUTOFF = 20.0  # Hz
@@ -63,6 +66,9 @@ class Spans:
         cuts = np.flatnonzero(breaks)
         whole = cuts.searchsorted(first, "right") == cuts.searchsorted(last, "right")
         whole &= track.position[first] != track.position[last]
+        lengths = track.travelled[last] - track.travelled[first]
+        usual = np.median(lengths[whole]) if whole.any() else 0
+        whole &= lengths <= np.clip(_LONGEST_IN_USUAL * usual, *_LONGEST_SPAN)
         return cls(track, first[whole], last[whole])
 
     def spread(self, per_span: Array) -> Array:

@@ -1,0 +1,92 @@
+"""Which of a file's variables are the channels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from railfault.io.files import ReadError
+from railfault.io.recording import Variable
+from railfault.io.speed import is_speed_title
+from railfault.io.tables.titles import name_and_unit
+from railfault.io.timing import is_ramp
+
+_MOST_LISTED = 12
+_NUMBERED = re.compile(r"(?:column|channel|record) (\d+)")
+
+
+def vibration_among(
+    variables: list[Variable], speed: Variable | None, wants_speed: bool
+) -> list[Variable]:
+    """All but the speed, and the ramps: time, distance and counters, whatever their names."""
+    if speed is not None:
+        variables = [
+            row for one in variables for row in (_rows(one) if one.name == speed.array else [one])
+        ]
+        variables = [one for one in variables if one.name != speed.name]
+        if not variables:
+            raise ReadError("it holds only the speed")
+    if wants_speed:
+        variables = [one for one in variables if not is_speed_title(one.name)] or variables
+    return [row for one in variables for row in _without_ramps(one)] or variables
+
+
+def speed_among(variables: list[Variable]) -> Variable:
+    likely = [one for one in variables if is_speed_title(one.name)] or variables
+    if len(likely) > 1:
+        raise ReadError(f"any of {listed(likely)} could be the speed; choose its channel")
+    return likely[0]
+
+
+def listed(variables: Sequence[Variable]) -> str:
+    names = ", ".join(repr(variable.name) for variable in variables[:_MOST_LISTED])
+    return names if len(variables) <= _MOST_LISTED else f"{names}, ..."
+
+
+def find(variables: list[Variable], wanted: str | int) -> Variable:
+    if not isinstance(wanted, str):
+        rows = _rows(variables[0]) if len(variables) == 1 else variables
+        if not 0 <= wanted < len(rows):
+            raise ReadError(f"it has no channel {wanted}; they count from 0 to {len(rows) - 1}")
+        return rows[wanted]
+    for spelling in (str, str.lower, _own_name, _own_number):
+        matches = [v for v in variables if spelling(v.name) in (wanted, wanted.lower().strip())]
+        if len(matches) > 1:
+            raise ReadError(f"{wanted!r} fits {listed(matches)}; give the full name or a number")
+        if matches:
+            return matches[0]
+    if row := re.fullmatch(r"(.+)\[(\d+)\]", wanted):
+        return find([find(variables, row[1])], int(row[2]))
+    if wanted.isdecimal() and not any(_NUMBERED.fullmatch(one.name) for one in variables):
+        return find(variables, int(wanted))
+    raise ReadError(f"it has no channel {wanted!r}; choose from {listed(variables)}")
+
+
+def _own_name(name: str) -> str:
+    return name_and_unit(re.split(r"[./](?=[^\])]*$)", name)[-1])[0]
+
+
+def _own_number(name: str) -> str:
+    return _NUMBERED.sub(r"\1", name)
+
+
+def _rows(variable: Variable) -> list[Variable]:
+    samples = variable.samples()
+    if samples.ndim == 1:
+        return [variable]
+    return [
+        replace(variable, name=f"{variable.name}[{i}]", samples=row.view, array=variable.name)
+        for i, row in enumerate(samples)
+    ]
+
+
+def _without_ramps(variable: Variable) -> list[Variable]:
+    try:
+        ramps = list(map(is_ramp, np.atleast_2d(variable.samples())))
+    except ReadError:
+        # It is refused when it is read, unless the choice among the arrays is refused first.
+        return [variable]
+    if not any(ramps):
+        return [variable]
+    return [row for row, ramp in zip(_rows(variable), ramps, strict=True) if not ramp]

@@ -1,0 +1,72 @@
+"""A table's header: a row of names, and perhaps one of units."""
+
+import re
+from itertools import chain, repeat
+
+_UNIT = re.compile(
+    r"[\[(].*[\])]|[mµμunk]?([smgvn]|pa|hz|sec(onds?)?|volts?)|dan|m?m/[ms].{0,3}|[%‰°].?|rpm|km/h|-",
+    re.IGNORECASE,
+)
+_CONTINUES = 0.25  # of a step
+_LARGE_COUNT = 20
+
+
+def find_header(rows: list[list[str]], width: int, delimiter: str) -> tuple[list[str], int]:
+    """Column names, with the units from a row below or above them, and the lines that they took."""
+    rows = [row for row in rows if "".join(row).strip("-=_ ")]
+    if not rows:
+        return [], 0
+    if len(rows) > 1:
+        names, units = sorted(rows[-2:], key=_share_of_units)
+        if (
+            len(names) >= width
+            and _share_of_units(units) >= 0.5
+            and not any(map(_is_note, rows[-2:]))
+        ):
+            return list(map(_with_unit, names, chain(units, repeat("")))), 2
+    names = [rows[-1][0].lstrip("#% "), *rows[-1][1:]]
+    if delimiter == " " and len(names) > width:
+        names = re.findall(r"\S+(?: [\[(][^\])]{0,40}[\])])?", " ".join(names))
+    # A line of another width, or a "key: value" one, is a title.
+    fits = len(names) == width if delimiter == " " else len(names) >= width
+    return (names, 1) if fits and not _is_note(names) else ([], 0)
+
+
+def is_numbered_header(rows: list[list[str]]) -> bool:
+    """pandas writes 0,1,2 over unnamed columns. It is a sample if a column runs on from it."""
+    numbers = rows[0][rows[0][0] == "" :]
+    if numbers != [str(i) for i in range(len(numbers))] or len(rows) < 3:
+        return False
+    try:
+        below = [
+            [float(cell.replace(",", ".")) for cell in row[-len(numbers) :]] for row in rows[1:3]
+        ]
+    except ValueError:
+        return False
+    columns = list(enumerate(zip(*below, strict=False)))
+    runs_on = any(abs(2 * a - b - first) <= _CONTINUES * abs(b - a) for first, (a, b) in columns)
+    is_unlike = any(not x.is_integer() or abs(x) > _LARGE_COUNT for x in chain(*below))
+    has_index = rows[0][0] == "" != rows[1][0]
+    return has_index or (not runs_on and (is_unlike or len(numbers) > 2))
+
+
+def _is_note(cells: list[str]) -> bool:
+    """Such as "Rate: 25 kHz" or "Sample rate,25600", where "x,1,2" names channels."""
+    has_value = re.search(r"[:=]\s*[-+]?\d", " ".join(cells))
+    if cells[0].endswith((":", "=")):
+        return True
+    if has_value and (len(cells) == 1 or re.match(r"[-+]?[.,]?\d", cells[-1])):
+        return True
+    return bool(
+        re.fullmatch(r"(?i)(fs|sampl.*(rate|freq|interval)\D*)", cells[0])
+        and re.match(r"\d", "".join(cells[1:]))
+    )
+
+
+def _share_of_units(row: list[str]) -> float:
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in row) / sum(map(bool, row))
+
+
+def _with_unit(name: str, cell: str) -> str:
+    unit = cell.strip("[]()-")
+    return name if not unit or re.search(rf"\W{re.escape(unit)}\W$", name) else f"{name} [{unit}]"

@@ -1,0 +1,63 @@
+"""What the lines above a table say. A rate is the whole value with its unit, or nothing."""
+
+import re
+
+from railfault.io.files import ReadError
+from railfault.io.tables.layout import MAYBE_THOUSANDS, NUMBER
+from railfault.io.timing import RATE_NAME, Rate, TimingError, rates_from_step
+
+_STEP_NAME = r"delta[ _]?[xt]|dt|x axis step|(?:sampl(?:e|ing)|time)[ _](?:interval|period|step)"
+# A key starts a line, or follows another entry: "Range FS" is no rate.
+_ENTRY = r"(?:^|[,;\t|#])[\s\"%/*]*(?:{})[ _]*(?:[\[(](.*?)[\])]|(k?hz))?[\s:=,;|\"]+([-+.\d].*)"
+_HERTZ = re.compile(r"([km]?)(hz|s/s|sa/s|sps|samples/s(?:ec(?:ond)?)?|1/s)?")
+_PREFIXES = {"": 1, "k": 1e3, "m": 1e6}
+_LONGEST_NOTE = 200
+
+
+def stated_rates(notes: list[str], delimiter: str, decimal: str | None) -> list[Rate]:
+    """`decimal` is the table's mark, if it shows one."""
+    lines = [line[:_LONGEST_NOTE].lower().replace("：", ":") for line in notes]
+    rates = []
+    for value, unit, text in _entries(
+        lines, rf"(?:daq |actual )?(?:{RATE_NAME})", delimiter, decimal
+    ):
+        if not (match := _HERTZ.fullmatch(unit)):
+            raise TimingError(f"the unit in its header's {text!r} is not one of a sample rate")
+        rates += [Rate(value * _PREFIXES[match[1]])] if value > 0 else []
+    axis = re.search(r"^x[ _]axis unit\W+(.*)", "\n".join(lines), re.MULTILINE)
+    for step, unit, text in [] if rates else _entries(lines, _STEP_NAME, delimiter, decimal):
+        rates += rates_from_step(step, unit or (axis[1] if axis else ""), text)
+    return rates
+
+
+def refuse_by_notes(notes: list[str], n_rows: int) -> None:
+    for line in notes:
+        if re.match(r"x[ _](dimension|axis unit)\W+(freq|hz)", line.lower()):
+            raise ReadError("its header makes it a spectrum; export the time record")
+        count = re.match(r"(?:samples|block size)\W+(\d+)\W*$", line.lower())
+        if count and n_rows < int(count[1]):
+            raise ReadError(f"it is truncated: {n_rows} rows of {count[1]}; export it again")
+
+
+def _entries(
+    lines: list[str], key: str, delimiter: str, decimal: str | None
+) -> list[tuple[float, str, str]]:
+    """Each one's value, unit and text. The value may be repeated for each channel."""
+    entries = []
+    for match in filter(None, (re.search(_ENTRY.format(key), line) for line in lines)):
+        text = match[0].strip()
+        rest = re.split(r"[,;\t|]\s*[a-z][\w ]*[:=]", match[3])[0]
+        cells = re.sub(r"[;|\"()\[\]]|,(?!\d)" + "|," * (delimiter == ","), " ", rest)
+        words = re.sub(r"(?<=\d)(?=[a-df-zµμ])", " ", cells).split()
+        numbers = words[: next((i for i, w in enumerate(words) if not NUMBER.fullmatch(w)), None)]
+        units = {match[1], match[2], *words[len(numbers) :][:1]} - {None}
+        grouped = "".join(numbers[:1])
+        is_decimal = decimal == "." and "," not in grouped
+        if (
+            len(set(numbers)) != 1
+            or len(units) > 1
+            or (MAYBE_THOUSANDS.fullmatch(grouped) and not is_decimal)
+        ):
+            raise TimingError(f"its header's {text!r} is ambiguous: thousands, or several values")
+        entries.append((float(grouped.replace(",", ".")), "".join(units), text))
+    return entries

@@ -1,0 +1,259 @@
+"""What a file says about time, whatever its format, and the sample rate that follows."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from railfault._parallel import blocks
+from railfault._typing import Array
+from railfault.io.files import ReadError, refuse_gaps
+from railfault.io.tables.titles import name_and_unit
+
+RATE_NAME = r"fs|sr|(?:sampl(?:e|ing)|scan)[ _]?(?:rate|freq(?:uency)?)|abtastrate|采样(?:频率|率)"
+COUNT = "count"  # the unit of a clock that only counts
+EPOCH = 1e8  # s; a later time is a date
+_SECONDS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "秒"), 1.0),
+    **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds", "毫秒"), 1e-3),
+    **dict.fromkeys(("us", "µs", "μs", "usec", "microsecond", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nanosecond", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("min", "minute", "minutes"), 60.0),
+}
+_DISTANCES = (
+    "m",
+    "km",
+    "mm",
+    "cm",
+    "ft",
+    "meter",
+    "metre",
+    "meters",
+    "metres",
+    "deg",
+    "rad",
+    "rev",
+)
+_TIME = r"time ?(stamps?)?|zeit|temps|tiempo|tempo|时间|时刻"
+_SURELY_TIME = re.compile(rf"x value|(elapsed |rel(ative)? |date ?)?({_TIME})|seconds")
+_MAYBE_TIME = re.compile(rf"\b({_TIME}|t|ts|elapsed)\b|时间")
+_COUNTER = re.compile(r"|#|n|no\.?|i|idx|index|row|samples? ?(#|no\.?|number|index)?|unnamed: 0")
+_UNEVEN = 0.3  # steps; time stamps are often rounded
+_LEAST_PRECISION = 0.005  # of a rate
+_RATE_TOLERANCE = 1e-3
+_BLOCK = 2**14
+_RAMP_SAMPLES = 1000
+_SHORTEST_RAMP = 8
+_MOSTLY = 0.95
+_ROUNDED_SHARE = 0.02  # of the steps; a rarer size is a lost or repeated row
+
+
+class TimingError(ReadError):
+    """The samples may be sound, so the caller's own rate is a way through.
+
+    `usual_rate` is that of a clock which is even apart from its gaps.
+    """
+
+    def __init__(self, message: str, usual_rate: float | None = None) -> None:
+        super().__init__(message)
+        self.usual_rate = usual_rate
+
+
+@dataclass(frozen=True)
+class Rate:
+    """In Hz, give or take the share `doubt`. It `is_guess` if no unit was stated."""
+
+    hertz: float
+    doubt: float = 0.0
+    is_guess: bool = False
+
+    def allows(self, other: float, doubt: float = 0.0) -> bool:
+        return abs(other / self.hertz - 1) <= max(_RATE_TOLERANCE, self.doubt + doubt)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A time for each sample: numbers in `unit`, or NumPy's dates or durations."""
+
+    name: str
+    read: Callable[[], Array]
+    unit: str
+    place: Callable[[int], str]
+
+    def seconds(self) -> tuple[float, Array]:
+        """An origin, and the times after it. Numbers without a unit are taken for seconds."""
+        values = self.read()
+        if values.dtype.kind in "mM":
+            zero = np.datetime64(0, "s") if values.dtype.kind == "M" else np.timedelta64(0, "s")
+            second = np.timedelta64(1, "s")
+            return float((values[0] - zero) / second), (values - values[0]) / second
+        factor = 1.0 if self.unit in ("", COUNT) else seconds_in(self.unit, self.name)
+        return 0.0, values.astype(float, copy=False) if factor == 1 else values * factor
+
+    def rate(self) -> Rate | None:
+        rate = _rate_from_times(self.seconds()[1], self.place)
+        # Whole steps with no unit are as likely to be ticks as seconds.
+        if rate is None or self.unit == COUNT or (not self.unit and rate.hertz <= 1):
+            return None
+        return Rate(rate.hertz, rate.doubt, is_guess=not self.unit)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The rates that a file states, its clocks, and the start that it states."""
+
+    stated: Sequence[Rate] = ()
+    clocks: Sequence[Clock] = ()
+    stated_start: datetime | None = None
+
+    def rate(self) -> Rate | None:
+        """The most exact one, if all agree. A clock that cannot be read yields to one that can."""
+        measured: list[Rate] = []
+        errors = []
+        for clock in self.clocks:
+            try:
+                measured += filter(None, [clock.rate()])
+            except ReadError as error:
+                errors.append(error if isinstance(error, TimingError) else TimingError(str(error)))
+        if errors and not any(rate.doubt < _LEAST_PRECISION for rate in measured):
+            raise errors[0]
+        rates = [*self.stated, *measured]
+        rates = [rate for rate in rates if not rate.is_guess] or rates
+        if not rates:
+            return None
+        best = min(rates, key=lambda rate: rate.doubt)
+        if not 0 < best.hertz < math.inf:
+            raise TimingError(f"it states the impossible sample rate {best.hertz:g}")
+        if not all(best.allows(rate.hertz, rate.doubt) for rate in rates):
+            raise TimingError(f"it gives different rates, {[rate.hertz for rate in rates]} Hz")
+        if best not in self.stated and best.doubt > _LEAST_PRECISION:
+            raise TimingError("its times have too few digits to give the sample rate")
+        return best
+
+    def start(self) -> datetime | None:
+        for clock in self.clocks:
+            if clock.unit in _SECONDS and (first := clock.read()[:1]).dtype.kind != "m":
+                origin, after = Clock(clock.name, first.copy, clock.unit, clock.place).seconds()
+                if EPOCH < origin + after[0] < 100 * EPOCH:
+                    return datetime(1970, 1, 1) + timedelta(seconds=origin + after[0])
+        return self.stated_start
+
+
+def seconds_in(unit: str, name: str) -> float:
+    if unit in _DISTANCES:
+        raise TimingError(f"{name!r} is sampled by distance or angle ({unit}), not by time")
+    if unit not in _SECONDS:
+        raise TimingError(f"the time unit {unit!r} of {name!r} is none of s, ms, µs, ns and min")
+    return _SECONDS[unit]
+
+
+def rates_from_step(step: float, unit: str, name: str) -> list[Rate]:
+    """None for a step of 1 without a unit, which instruments write when they have no timing."""
+    unit = name_and_unit(unit)[1] or unit.strip().lower()
+    if unit in ("hz", "khz") or unit.startswith("freq"):
+        raise ReadError(f"{name!r} is a spectrum; export the time record")
+    has_unit = unit not in ("", "none", "time")
+    seconds = step * (seconds_in(unit, name) if has_unit else 1)
+    is_untimed = step == 0 or seconds == 1 or (step > 1 and not has_unit)
+    return [] if is_untimed else [Rate(1 / seconds)]
+
+
+def clock_unit(title: str, values: Callable[[], Array], unit: str = "") -> str | None:
+    """The unit of a column that tells time or counts; None for any other.
+
+    "DE_time" may be vibration and "T" a temperature, so such names must also count up.
+    """
+    name, in_title = name_and_unit(title)
+    unit = unit.strip().lower() or in_title
+    in_name = next((word for word in name.split() if len(word) > 1 and word in _SECONDS), "")
+    if _SURELY_TIME.fullmatch(name):
+        return unit or in_name
+    if _MAYBE_TIME.search(name) or unit in _SECONDS or name in _SECONDS:
+        is_other_unit = unit and unit not in _SECONDS
+        return (unit or in_name) if not is_other_unit and _rises(values()) else None
+    return COUNT if _COUNTER.fullmatch(name) and is_ramp(values()) and _rises(values()) else None
+
+
+def is_ramp(values: Array) -> bool:
+    """Time, distance or a counter, even one that wraps round or has few digits."""
+    if len(values) < _SHORTEST_RAMP or values.dtype.kind == "c":
+        return False
+    with np.errstate(all="ignore"):
+        steps = np.diff(values[:_RAMP_SAMPLES].astype(float))
+        usual = np.median(steps)
+        if np.mean(np.abs(steps - usual) < _UNEVEN * abs(usual)) >= _MOSTLY:
+            return True
+        strides = np.diff(values[:: max(len(values) // _RAMP_SAMPLES, 1)].astype(float))
+    sign = np.sign(np.median(strides[strides != 0])) if strides.any() else 0
+    never_falls = (sign * steps >= 0).all() and (sign * strides >= 0).all()
+    return bool(never_falls and np.count_nonzero(strides) >= _SHORTEST_RAMP)
+
+
+def _rises(values: Array) -> bool:
+    if values.dtype.kind in "mM":
+        return True
+    if values.ndim != 1 or len(values) < 2 or values.dtype.kind == "c":
+        return False
+    head = values[:_RAMP_SAMPLES]
+    return bool(values[-1] > values[0] and np.mean(head[1:] < head[:-1]) <= 1 - _MOSTLY)
+
+
+def _rate_from_times(times: Array, place: Callable[[int], str]) -> Rate | None:
+    """Samples per unit of time, for evenly spaced `times`; None if they never move."""
+    refuse_gaps(times, place)
+    duration = times[-1] - times[0]
+    if duration == 0:
+        return None
+    step = duration / (len(times) - 1)
+    drift, jolt = _unevenness(times, step)
+    if not step > 0 or max(jolt, drift) > _UNEVEN * step:
+        steps = np.diff(times)
+        if not (step > 0 and drift <= _rounding_of(steps)):
+            raise _uneven(steps, step, place)
+    # As many digits as the time stamps' own rounding supports.
+    rate = 1 / step
+    doubt = max(2 * drift / duration, 1e-12)
+    roundings = (float(f"{rate:.{digits}g}") for digits in range(3, 18))
+    return Rate(next(one for one in roundings if abs(one - rate) <= doubt * rate), doubt)
+
+
+def _unevenness(times: Array, step: float) -> tuple[float, float]:
+    """The farthest that a time is from its place, and that a step is from `step` if it matters."""
+    ramp = np.arange(_BLOCK + 1) * step
+    drift = jolt = 0.0
+    for block in blocks(len(times) - 1, _BLOCK):
+        stamps = times[block.start : block.stop + 1]
+        off = stamps - ramp[: len(stamps)]
+        due = times[0] + block.start * step
+        low, high = off.min() - due, off.max() - due
+        drift = max(drift, -low, high)
+        if high - low > _UNEVEN * step:
+            jolt = max(jolt, np.abs(np.diff(off)).max())
+    return drift, jolt
+
+
+def _rounding_of(steps: Array) -> float:
+    """The last digit's worth, if the steps are of two sizes which differ by it; or else 0."""
+    spread = np.ptp(steps)
+    digit = 10.0 ** np.round(np.log10(spread)) if spread else 0.0
+    n_long = np.count_nonzero(steps > steps.min() + spread / 2)
+    least = (
+        3 if steps.min() == 0 and n_long < len(steps) / 2 else max(3, _ROUNDED_SHARE * len(steps))
+    )
+    is_common = min(n_long, len(steps) - n_long) >= least
+    return digit if is_common and steps.min() >= 0 and abs(spread - digit) < digit / 100 else 0.0
+
+
+def _uneven(steps: Array, step: float, place: Callable[[int], str]) -> TimingError:
+    usual = np.median(steps)
+    odd = np.abs(steps - usual) > _UNEVEN * usual
+    index = int(odd.argmax() if odd.any() else np.abs(np.cumsum(steps - step)).argmax()) + 1
+    has_gaps = usual > 0 and np.sum(steps - usual) > usual / 2 and odd.mean() < 1 - _MOSTLY
+    return TimingError(
+        f"{place(index)}: sampling is uneven, with a step of {steps[index - 1]:g} against the "
+        f"usual {usual:g}; split the record there, or resample it",
+        1 / steps[~odd].mean() if has_gaps else None,
+    )
