@@ -75,5 +75,6 @@ __version__: str
 from .pipelines import CatenaryRun as CatenaryRun
 from .pipelines import Inspection as Inspection
 from .pipelines import LimitRule as LimitRule
+from .pipelines import RpmScorer as RpmScorer
 from .pipelines import compare_runs as compare_runs
 from .pipelines import inspect_run as inspect_run

@@ -148,7 +148,9 @@ def test_the_users_classifier_decides(sound, features):
 def test_a_stretch_that_only_grazes_its_limit_is_not_a_defect(catenary_model):
     X = np.random.default_rng(0).normal([5300, 120, 0], [1, 1, 0.1], (2000, 3))
     limit, noise = catenary_model.limits_[1, 1], catenary_model.views_.noise[1]
-    X[:, 1] = limit - 0.1 * noise + 0.11 * noise * np.sin(np.arange(2000) / 20)
+    X[:, 1] = limit - 0.1 * noise + 0.11 * noise * np.sin(np.arange(2000) / 100)
+    X[::2, 1] -= 0.5
+    X[1::2, 1] += 0.5
     assert "F3" in catenary_model.predict(X)
     assert catenary_model.defects(X, np.arange(2000) / 4) == []
     X[:, 1] += 0.5 * noise

@@ -23,7 +23,7 @@ def hidden(model, X):
 
 
 @parametrize_with_checks(
-    [rf.ELMClassifier(), rf.ELMRegressor(), rf.WELMClassifier(), rf.SparseWELMClassifier(100)]
+    [rf.ELMClassifier(), rf.ELMRegressor(), rf.WELMClassifier(), rf.SparseWELMClassifier()]
     + [model(20, population_size=6, max_iter=3) for model in EVOLVED]
 )
 def test_scikit_learn_checks(estimator, check):

@@ -202,3 +202,25 @@ def test_a_file_that_crashes_its_library_costs_only_itself(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     rows = [(row["file"], row["status"]) for row in json.loads(done.stdout)["channels"]]
     assert rows == [("bad.mat", "error"), ("good.mat", "clear"), ("good.mat", "clear")]
+
+
+def test_a_rates_own_unit_counts(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["x"], file["fs"] = DATA, 0.8
+        file["fs"].attrs["units"] = "kHz"
+    scipy.io.savemat(
+        tmp_path / "a.mat", {"x": DATA, "time": np.arange(500) * 1.25, "time_unit": "ms"}
+    )
+    assert read_signal(tmp_path / "a.h5").fs == read_signal(tmp_path / "a.mat").fs == 800
+
+
+def test_tdms_segments_an_hour_apart_are_not_joined(tmp_path):
+    with nptdms.TdmsWriter(tmp_path / "a.tdms") as file:
+        for hour, x in zip((10, 11), DATA, strict=True):
+            timing = {
+                "wf_increment": 1 / 800,
+                "wf_start_time": np.datetime64(f"2026-03-01T{hour}:00:00"),
+            }
+            file.write_segment([nptdms.ChannelObject("g", "a", x, timing)])
+    with pytest.raises(ValueError, match="pause"):
+        read_signal(tmp_path / "a.tdms")

@@ -242,3 +242,37 @@ def test_duration_cells_in_a_workbook(tmp_path):
         book.active.append([timedelta(milliseconds=250 * i), value])
     book.save(tmp_path / "a.xlsx")
     assert read_signal(tmp_path / "a.xlsx").fs == 4
+
+
+def timed(header, time, count=600):
+    noise = np.random.default_rng(0).normal(size=count)
+    return "".join([f"{header}\n", *(f"{time(i)},{x:.4f}\n" for i, x in enumerate(noise))])
+
+
+@pytest.mark.parametrize(
+    ("text", "fs", "channel"),
+    [
+        (timed("Sample Interval,0.000020\ntime,a", lambda i: i / 51_200), 51_200, "a"),
+        (timed("Time {ms},a", lambda i: i / 2), 2000, "a"),
+        (timed(",a", lambda i: f"2026-03-04 10:00:00.{i:03}"), 1000, "a"),
+        (timed("time,a\ns,g\nSmp,Smp", lambda i: i / 100), 100, "a [g]"),
+        (timed("Hour,alive,a", lambda i: f"10,{i % 16}"), None, "a"),
+    ],
+)
+def test_loggers_habits(write, text, fs, channel):
+    recording = read_signal(write(text))
+    assert (recording.fs, recording.channels) == (fs, [channel])
+
+
+@pytest.mark.parametrize(
+    ("text", "fs", "message"),
+    [
+        (timed("Time,a", lambda i: 46085.4 + i / 8.64e6), None, "count days"),
+        (timed("time,sensor,a", lambda i: f"{i // 2 / 1000},{i % 2}"), None, "took turns"),
+        (timed("time,a", lambda i: i / 100) + "Max,3.1\n", 100, "line 602"),
+        (timed("p,a", lambda i: i + 50 * (i > 300)), 100, "line 303.*uneven"),
+    ],
+)
+def test_loggers_habits_that_are_refused(write, text, fs, message):
+    with pytest.raises(ValueError, match=message):
+        read_signal(write(text), fs=fs)

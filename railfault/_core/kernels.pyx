@@ -1,4 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False
+# cython: freethreading_compatible=True
 """Checks shapes, releases the GIL and calls the C kernels. See csrc/railfault.h."""
 
 import os

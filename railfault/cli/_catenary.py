@@ -117,7 +117,8 @@ def _conclusion(found: Inspection) -> list[str]:
         f"{counted(len(defects), 'defect')}." if defects else "No defect in what was measured."
     )
     if least == 0 and not defects:
-        sentence = f"Not measured: {', '.join(name for name, share in found.measured.items() if not share)}."
+        unseen = [name for name, share in found.measured.items() if not share]
+        sentence = f"Not measured: {', '.join(unseen)}."
     elif least < 1:
         sentence += f" {np.floor(least * 1000) / 10:g}% of the run or more was measured."
     if found.unchecked:

@@ -8,6 +8,7 @@ from railfault.elm._evolved import (
 )
 from railfault.elm._plain import ELMClassifier, ELMRegressor, WELMClassifier
 from railfault.elm._sparse import SparseWELMClassifier
+from railfault.elm._sums import Sums as Sums
 
 __all__ = [
     "ELMClassifier",

@@ -36,10 +36,12 @@ class BaseELM(BaseEstimator, Stored):
     mean_: Array
     scale_: Array
     hidden_layer_: Array
-    alpha_: float
+    alpha_: float | Array
     coef_: Array
 
-    def _validate_training_data(self, X: ArrayLike, y: ArrayLike, **options: Any) -> tuple:
+    def _validate_training_data(
+        self, X: ArrayLike, y: ArrayLike, reset: bool = True, **options: Any
+    ) -> tuple:
         check.integer(self.n_hidden, "n_hidden", 1, MAX_HIDDEN)
         check.one_of(self.activation, "activation", kernels.ACTIVATIONS)
         check.unmasked(X, "X")
@@ -52,11 +54,17 @@ class BaseELM(BaseEstimator, Stored):
             and y.shape == X.shape[:1]
             and y.dtype.kind in "iubf"
             and check.all_finite(y)
+            and (reset or self._takes_plain(X))
         ):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
             return X, y
-        return validate_data(self, X, y, dtype=[np.float64, np.float32], **options)
+        return validate_data(self, X, y, dtype=[np.float64, np.float32], reset=reset, **options)
+
+    def _takes_plain(self, X: Array) -> bool:
+        return "feature_names_in_" not in vars(self) and X.shape[1] == vars(self).get(
+            "n_features_in_"
+        )
 
     def _penalty(self) -> float | None:
         if isinstance(self.alpha, str):
@@ -78,8 +86,13 @@ class BaseELM(BaseEstimator, Stored):
         ranges[-1] = _BIAS_RANGE
         return ranges
 
-    def _start(self, X: Array, repeats: Array, rng: "np.random.Generator") -> None:
+    def _start(
+        self, X: Array, repeats: Array, rng: "np.random.Generator", keep_constant: bool = False
+    ) -> None:
+        """A constant feature is switched off, unless more rows are to come."""
         self.mean_, self.scale_ = mean_and_spread(X, repeats)
+        if keep_constant:
+            self.scale_ = np.where(np.isinf(self.scale_), np.abs(self.mean_).clip(1), self.scale_)
         ranges = self._layer_ranges()
         self.hidden_layer_ = rng.uniform(-1, 1, ranges.shape) * ranges
 
@@ -95,8 +108,10 @@ class BaseELM(BaseEstimator, Stored):
             lambda rows: self._hidden(X[rows]), self.n_hidden, targets, weights, repeats
         )
 
-    def _fit_output_layer(self, problem: RidgeProblem, penalty: float | None) -> Solution:
-        solution = problem.solve(penalty)
+    def _fit_output_layer(
+        self, problem: RidgeProblem, penalty: float | None, per_output: bool = False
+    ) -> Solution:
+        solution = problem.solve(penalty, per_output)
         self.alpha_ = solution.alpha
         self.coef_ = solution.coef
         return solution
@@ -113,8 +128,7 @@ class BaseELM(BaseEstimator, Stored):
         )
 
     def _outputs(self, X: ArrayLike) -> Array:
-        unnamed = hasattr(self, "coef_") and not hasattr(self, "feature_names_in_")
-        if unnamed and _is_plain(X) and X.shape[1] == self.n_features_in_:
+        if _is_plain(X) and self._takes_plain(X):
             rows = X
         else:
             check_is_fitted(self, "coef_")
@@ -142,21 +156,32 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         check.one_of(self.encoding, "encoding", _classes.ENCODINGS)
         repeats = as_repeats(sample_weight, len(features))
         self.classes_, labels = _classes.encode(names)
-        weights = _classes.balance(class_weight, self.classes_, labels, repeats)
+        weights = repeats
+        factors = np.ones(1)
+        if class_weight is not None:
+            factors = _classes.balance(class_weight, self.classes_, np.bincount(labels, repeats))
+            weights = repeats * factors[labels]
         targets = _classes.targets(labels, len(self.classes_), self.encoding)
         rng = self._rng()
         self._start(features, repeats, rng)
         problem = self._problem(features, targets, weights, repeats)
-        problem, penalty = self._tune(features, problem, rng)
+        problem, penalty = self._tune(features, labels, problem, factors, rng)
         solution = self._fit_output_layer(problem, penalty)
         rows, row_weights = _classes.calibration_rows(labels, weights)
         scores = self._class_scores(problem.held_out_scores(solution, rows))
         self.temperature_ = _classes.temperature(scores, labels[rows], row_weights)
         return self
 
-    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> Tuned:
-        """An evolved ELM improves its random layer here."""
-        return problem, self._penalty()
+    def _tune(
+        self,
+        X: Array,
+        labels: Array,
+        problem: RidgeProblem,
+        factors: Array,
+        rng: "np.random.Generator",
+    ) -> Tuned:
+        """Improve the random layer, or keep the sums. `factors` are the classes' weights."""
+        raise NotImplementedError
 
     def _check_state(self) -> None:
         super()._check_state()

@@ -30,11 +30,17 @@ def encode(y: Array) -> tuple[Array, Array]:
     return classes, classes.searchsorted(y)
 
 
-def balance(class_weight: Any, classes: Array, labels: Array, repeats: Array) -> Array:
-    """Each row's repeats times its class's weight, keeping their total."""
-    if class_weight is None:
-        return repeats
-    counts = np.bincount(labels, repeats)
+def numbered(y: Array, classes: Array) -> Array:
+    labels = classes.searchsorted(y).clip(max=len(classes) - 1)
+    if (unknown := classes[labels] != y).any():
+        raise ValueError(
+            f"y has the new class '{y[unknown][0]}'; list all classes at the first partial_fit"
+        )
+    return labels
+
+
+def balance(class_weight: Any, classes: Array, counts: Array) -> Array:
+    """Each class's weight, such that the rows keep their total."""
     if isinstance(class_weight, Mapping):
         unknown = set(class_weight) - set(classes.tolist())
         if unknown and set(classes.tolist()) - set(class_weight):
@@ -48,7 +54,7 @@ def balance(class_weight: Any, classes: Array, labels: Array, repeats: Array) ->
             factors[counts > counts.mean()] *= _GOLDEN_RATIO
     if counts @ factors == 0:
         raise ValueError("class_weight is zero for every class in y")
-    return repeats * (factors * (counts.sum() / (counts @ factors)))[labels]
+    return factors * (counts.sum() / (counts @ factors))
 
 
 def targets(labels: Array, n_classes: int, encoding: str) -> Array:

@@ -62,9 +62,16 @@ class _EvolvedELM(BaseELMClassifier):
         """`fitness` gives (RMSE, norm of the output weights) for each row of genes."""
         raise NotImplementedError
 
-    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> Tuned:
+    def _tune(
+        self,
+        X: Array,
+        labels: Array,
+        problem: RidgeProblem,
+        factors: Array,
+        rng: "np.random.Generator",
+    ) -> Tuned:
         # The kernel is quickest with each class's rows together.
-        order = problem.targets.argmax(axis=1).argsort(kind="stable")
+        order = labels.argsort(kind="stable")
         ranges = self._layer_ranges()
         weights = problem.weights[order]
         features = standardize(X[order], self.mean_, self.scale_)
@@ -72,7 +79,7 @@ class _EvolvedELM(BaseELMClassifier):
         # Chosen before evolution, which fits the leave-one-out error and so would bias the choice.
         penalty = self._penalty()
         if penalty is None:
-            penalty = problem.solve(None).alpha
+            penalty = float(problem.solve(None).alpha)
         solvable = max(penalty, LEAST_PENALTY * weights.sum() * self.n_hidden)
         leave_one_out = (
             weights.sum() ** 2 / (weights @ weights) < _SAMPLES_PER_NEURON * self.n_hidden

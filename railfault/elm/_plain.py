@@ -5,14 +5,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
 
+from railfault import _validation as check
 from railfault._scaling import mean_and_spread, standardize
 from railfault._state import atomic, require
 from railfault._typing import Array
-from railfault.elm._base import BaseELM, BaseELMClassifier, as_repeats
+from railfault.elm import _classes
+from railfault.elm._base import BaseELMClassifier, Tuned, as_repeats
+from railfault.elm._growing import GrowingELM
+from railfault.elm._ridge import RidgeProblem
+
+_LEAST_TEMPERATURE = 0.02
 
 
-class ELMClassifier(BaseELMClassifier):
+class ELMClassifier(BaseELMClassifier, GrowingELM):
     """Extreme learning machine: a random hidden layer and a ridge regression on it.
 
     It standardises its inputs itself. A `sample_weight` counts as repeats of its row.
@@ -40,6 +47,8 @@ class ELMClassifier(BaseELMClassifier):
     array(['b'], dtype='<U1')
     """
 
+    _grows = True
+
     def __init__(
         self,
         n_hidden: int = 200,
@@ -56,7 +65,82 @@ class ELMClassifier(BaseELMClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        return self._fit(X, y, sample_weight, class_weight=None)
+        return self._fit(X, y, sample_weight, self._class_weight)
+
+    @available_if(lambda self: self._grows)
+    @atomic
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from more rows, exactly as if all had been given at once to the same neurons.
+
+        The first rows fix how the inputs are scaled, so they should span the features' ranges.
+        ``alpha="auto"`` and the probabilities go by generalised cross-validation.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+        y : array_like of shape (samples,)
+        classes : array_like, optional
+            All the classes to come. Needed at the first call, unless `y` then has them all.
+        sample_weight : array_like of shape (samples,), optional
+
+        Returns
+        -------
+        self
+        """
+        is_first = "classes_" not in vars(self)
+        features, names = self._validate_training_data(X, y, reset=is_first)
+        repeats = as_repeats(sample_weight, len(features))
+        if is_first:
+            check.one_of(self.encoding, "encoding", _classes.ENCODINGS)
+            self.classes_ = _classes.encode(names if classes is None else np.asarray(classes))[0]
+            self._start_growing(features, repeats, len(self.classes_))
+        else:
+            self._check_can_grow(features)
+        labels = _classes.numbered(names, self.classes_)
+        targets = _classes.targets(labels, len(self.classes_), self.encoding)
+        groups = self._groups(labels)
+        if self.sums_ is not None and len(self.sums_.counts) != len(groups or [None]):
+            raise ValueError("class_weight has changed since the model was started; fit it anew")
+        self._grow(features, targets, repeats, groups)
+        self._factors()
+        return self
+
+    @property
+    def _class_weight(self) -> Any:
+        return getattr(self, "class_weight", None)
+
+    def _groups(self, labels: Array) -> list[Array] | None:
+        if self._class_weight is None:
+            return None
+        return [np.flatnonzero(labels == label) for label in range(len(self.classes_))]
+
+    def _factors(self) -> Array:
+        if self._class_weight is None or self.sums_ is None:
+            return np.ones(1)
+        return _classes.balance(self._class_weight, self.classes_, self.sums_.counts)
+
+    def _tune(
+        self,
+        X: Array,
+        labels: Array,
+        problem: RidgeProblem,
+        factors: Array,
+        rng: "np.random.Generator",
+    ) -> Tuned:
+        return self._with_sums(problem, self._groups(labels), factors), self._penalty()
+
+    def _solve_sums(self) -> dict[str, Any]:
+        assert self.sums_ is not None
+        alpha, coef, errors = self.sums_.solve(self._factors(), self._penalty(), per_output=False)
+        # If each class's scores are Gaussian, their softmax at this temperature is the posterior.
+        temperature = max(errors.sum() / max(len(errors) - 1, 1), _LEAST_TEMPERATURE)
+        return {"alpha_": alpha, "coef_": coef, "temperature_": float(temperature)}
 
 
 class WELMClassifier(ELMClassifier):
@@ -87,11 +171,8 @@ class WELMClassifier(ELMClassifier):
         )
         self.class_weight = class_weight
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        return self._fit(X, y, sample_weight, self.class_weight)
 
-
-class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
+class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
     """ELM for one or several real targets. See `ELMClassifier` for the parameters."""
 
     target_mean_: Array
@@ -114,14 +195,62 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         features, values = self._validate_training_data(X, y, multi_output=True, y_numeric=True)
         repeats = as_repeats(sample_weight, len(features))
-        columns = values.reshape(len(values), -1)
-        mean, spread = mean_and_spread(columns, repeats)
         self._start(features, repeats, self._rng())
-        targets = standardize(columns, mean, spread).T
-        self._fit_output_layer(self._problem(features, targets, repeats, repeats), self._penalty())
+        self._fix_target_scale(values, repeats)
+        problem = self._problem(features, self._targets(values), repeats, repeats)
+        self._fit_output_layer(self._with_sums(problem, None, np.ones(1)), self._penalty(), True)
+        return self
+
+    @atomic
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn from more rows, exactly as if all had been given at once to the same neurons.
+
+        The first rows fix how the inputs are scaled, so they should span the features' ranges.
+        ``alpha="auto"`` goes by generalised cross-validation.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+        y : array_like of shape (samples,) or (samples, outputs)
+        sample_weight : array_like of shape (samples,), optional
+
+        Returns
+        -------
+        self
+        """
+        is_first = "target_mean_" not in vars(self)
+        features, values = self._validate_training_data(
+            X, y, reset=is_first, multi_output=True, y_numeric=True
+        )
+        repeats = as_repeats(sample_weight, len(features))
+        if is_first:
+            self._start_growing(features, repeats, 1)
+            self._fix_target_scale(values, repeats)
+        else:
+            self._check_can_grow(features)
+        if values[0].size != self.target_mean_.size:
+            raise ValueError(f"y must have {self.target_mean_.size} outputs, as it had before")
+        # A target that was constant so far has added only zeros, so any scale will do.
+        fallback = np.abs(self.target_mean_).clip(1).ravel()
+        self.target_scale_ = np.where(self.target_scale_ > 0, self.target_scale_, fallback)
+        self._grow(features, self._targets(values), repeats, None)
+        return self
+
+    def _fix_target_scale(self, values: Array, repeats: Array) -> None:
+        mean, spread = mean_and_spread(values.reshape(len(values), -1), repeats)
         self.target_mean_ = mean.reshape(values.shape[1:])
         self.target_scale_ = np.where(np.isfinite(spread), spread, 0)
-        return self
+
+    def _targets(self, values: Array) -> Array:
+        spread = np.where(self.target_scale_ > 0, self.target_scale_, np.inf)
+        return standardize(values.reshape(len(values), -1), self.target_mean_.ravel(), spread).T
+
+    def _solve_sums(self) -> dict[str, Any]:
+        assert self.sums_ is not None
+        alpha, coef, _ = self.sums_.solve(np.ones(1), self._penalty(), per_output=True)
+        return {"alpha_": alpha, "coef_": coef}
 
     def predict(self, X: ArrayLike) -> Array:
         outputs = self._outputs(X) * self.target_scale_

@@ -14,7 +14,7 @@ _MIN_BLOCK_ROWS = 1024
 _FEW_ROWS_PER_NEURON = 0.75
 # Penalties as shares of trace(H'WH). Below the least, the normal equations lose too much.
 LEAST_PENALTY = 1e-12
-_PENALTY_GRID = 10 ** np.arange(-11, 0.1, 0.5)
+PENALTY_GRID = 10 ** np.arange(-11, 0.1, 0.5)
 
 
 def row_blocks(n_rows: int, n_hidden: int) -> list[slice]:
@@ -23,9 +23,12 @@ def row_blocks(n_rows: int, n_hidden: int) -> list[slice]:
 
 @dataclass(frozen=True)
 class Solution:
-    """Output weights for one penalty, with (H'WH + alpha I)^-1 = whitener @ whitener.T."""
+    """Output weights for a penalty, with (H'WH + alpha I)^-1 = whitener @ whitener.T.
 
-    alpha: float
+    Where each output has its own penalty, the whitener is the first one's.
+    """
+
+    alpha: float | Array
     coef: Array
     whitener: Array
 
@@ -36,6 +39,7 @@ class RidgeProblem:
 
     `hidden` gives rows of H on demand, so that memory does not grow with their number.
     `repeats` is the part of each weight that stands for copies of the row.
+    `equations` are H'WH and H'WT, where they are already known.
     """
 
     hidden: Callable[[slice | Array], Array]
@@ -43,20 +47,22 @@ class RidgeProblem:
     targets: Array
     weights: Array
     repeats: Array
+    equations: tuple[Array, Array] | None = None
 
-    def solve(self, alpha: float | None) -> Solution:
+    def solve(self, alpha: float | None, per_output: bool = False) -> Solution:
         """With `alpha` None, choose the penalty with the least leave-one-out error."""
-        if alpha == 0:
-            return self._solve_by_svd(0.0)
         if alpha is None:
             values, vectors, moments = self._principal_directions()
-            alpha = self._best_penalty(values, vectors, moments)
-            whitener = vectors / np.sqrt(values + alpha)
-        else:
-            gram, moments = self._normal_equations()
-            if alpha < LEAST_PENALTY * gram.trace():
-                return self._solve_by_svd(alpha)
-            whitener = _invert_lower(np.linalg.cholesky(gram + alpha * np.eye(len(gram)))).T
+            rotated = vectors.T @ moments
+            best = self._best_penalty(values, vectors, rotated, per_output)
+            damped = values[:, None] + best
+            return Solution(best, vectors @ (rotated / damped), vectors / np.sqrt(damped[:, 0]))
+        if alpha == 0 or (self._has_few_rows and self.equations is None):
+            return self._solve_by_svd(alpha)
+        gram, moments = self._normal_equations()
+        if alpha < LEAST_PENALTY * gram.trace():
+            return self._solve_by_svd(alpha)
+        whitener = _invert_lower(np.linalg.cholesky(gram + alpha * np.eye(len(gram)))).T
         return Solution(alpha, whitener @ (whitener.T @ moments), whitener)
 
     def held_out_scores(self, solution: Solution, rows: Array) -> Array:
@@ -74,18 +80,17 @@ class RidgeProblem:
     def _blocks(self) -> list[slice]:
         return row_blocks(len(self.weights), self.n_hidden)
 
+    @property
+    def _has_few_rows(self) -> bool:
+        return len(self.weights) <= _FEW_ROWS_PER_NEURON * self.n_hidden
+
     def _weighted(self, rows: slice) -> tuple[Array, Array]:
         checkpoint()
-        hidden = self.hidden(rows)
-        targets = self.targets[rows]
-        weights = self.weights[rows]
-        if (weights != 1).any():
-            roots = np.sqrt(weights)[:, None]
-            hidden *= roots
-            targets = targets * roots
-        return hidden, targets
+        return weighted(self.hidden(rows), self.targets[rows], self.weights[rows])
 
     def _normal_equations(self) -> tuple[Array, Array]:
+        if self.equations is not None:
+            return self.equations
         gram = np.zeros((self.n_hidden, self.n_hidden))
         moments = np.zeros((self.n_hidden, self.targets.shape[1]))
         for hidden, targets in map(self._weighted, self._blocks):
@@ -96,11 +101,11 @@ class RidgeProblem:
     def _principal_directions(self) -> tuple[Array, Array, Array]:
         """The eigenvalues and eigenvectors of H'WH, and H'WT. With few rows they come from the
         rows' own Gram matrix, so that the cost is linear in the neurons."""
-        if len(self.weights) > _FEW_ROWS_PER_NEURON * self.n_hidden:
+        if not self._has_few_rows:
             gram, moments = self._normal_equations()
-            return *_significant_eigenpairs(gram), moments
+            return *significant_eigenpairs(gram), moments
         hidden, targets = self._weighted(slice(None))
-        values, by_row = _significant_eigenpairs(hidden @ hidden.T)
+        values, by_row = significant_eigenpairs(hidden @ hidden.T)
         return values, hidden.T @ (by_row / np.sqrt(values)), hidden.T @ targets
 
     def _solve_by_svd(self, alpha: float) -> Solution:
@@ -115,24 +120,46 @@ class RidgeProblem:
         projected = (left[:, keep] * (values[keep] / damped)).T @ triangle[:, self.n_hidden :]
         return Solution(alpha, whitener @ projected, whitener)
 
-    def _best_penalty(self, values: Array, vectors: Array, moments: Array) -> float:
-        penalties = _PENALTY_GRID * (values.sum() or 1)
+    def _best_penalty(
+        self, values: Array, vectors: Array, rotated_moments: Array, per_output: bool
+    ) -> float | Array:
+        penalties = PENALTY_GRID * (values.sum() or 1)
         shrinkage = 1 / (values[:, None] + penalties)
-        coefs = shrinkage[:, None, :] * (vectors.T @ moments)[:, :, None]
-        errors = np.zeros(len(penalties))
+        coefs = shrinkage[:, None, :] * rotated_moments[:, :, None]
+        errors = np.zeros(coefs.shape[1:])
         for rows in self._blocks:
             checkpoint()
             rotated = self.hidden(rows) @ vectors
-            residuals = np.tensordot(rotated, coefs, 1) - self.targets[rows, :, None]
+            residuals = np.tensordot(rotated, coefs, 1)
+            residuals -= self.targets[rows, :, None]
+            residuals *= residuals
             kept = self._kept((rotated * rotated) @ shrinkage, rows)
-            errors += self.weights[rows] @ (
-                np.einsum("ioa,ioa->ia", residuals, residuals) / kept**2
-            )
-        # Among errors equal but for rounding, the largest penalty.
-        return float(penalties[errors <= errors.min() * (1 + 1e-9)][-1])
+            errors += np.einsum("ioa,ia->oa", residuals, self.weights[rows, None] / kept**2)
+        best = least_error(errors, per_output)
+        return penalties[best] if np.ndim(best) else float(penalties[best])
 
 
-def _significant_eigenpairs(gram: Array) -> tuple[Array, Array]:
+def weighted(hidden: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
+    """Both times the roots of the weights; `hidden` in place."""
+    if (weights != 1).any():
+        roots = np.sqrt(weights)[:, None]
+        hidden *= roots
+        targets = targets * roots
+    return hidden, targets
+
+
+def least_error(errors: Array, per_output: bool) -> Any:
+    """The best column of errors (outputs, penalties), for each of several outputs or for all.
+
+    Among errors equal but for rounding, it is the largest penalty.
+    """
+    if not per_output or len(errors) == 1:
+        errors = errors.sum(axis=0)
+    is_best = errors <= errors.min(axis=-1, keepdims=True) * (1 + 1e-9)
+    return errors.shape[-1] - 1 - is_best[..., ::-1].argmax(axis=-1)
+
+
+def significant_eigenpairs(gram: Array) -> tuple[Array, Array]:
     """Directions at rounding level hold only noise, which a small penalty would amplify."""
     values, vectors = np.linalg.eigh(gram)
     real = values > values[-1] * 4 * np.finfo(float).eps

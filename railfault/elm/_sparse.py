@@ -24,6 +24,9 @@ class SparseWELMClassifier(WELMClassifier):
     `WELMClassifier`.
     """
 
+    # Its neurons are drawn from all the rows at once.
+    _grows = False
+
     def __init__(
         self,
         n_hidden: int = 1000,
@@ -43,15 +46,22 @@ class SparseWELMClassifier(WELMClassifier):
             random_state=random_state,
         )
 
-    def _tune(self, X: Array, problem: RidgeProblem, rng: "np.random.Generator") -> Tuned:
+    def _tune(
+        self,
+        X: Array,
+        labels: Array,
+        problem: RidgeProblem,
+        factors: Array,
+        rng: "np.random.Generator",
+    ) -> Tuned:
         features = standardize(X, self.mean_, self.scale_)
         shares = problem.weights / problem.weights.sum()
         center = features @ shares
         features -= center[:, None]
         spread = np.sqrt(np.einsum("fi,fi,i->f", features, features, shares)) + 1e-12
-        members = (problem.targets[:, None] == np.unique(problem.targets, axis=0)).all(axis=2)
-        class_shares = np.maximum(shares @ members, 1e-300)
-        between = (features @ (members * shares[:, None])) ** 2 @ (1 / class_shares)
+        class_shares = np.maximum(np.bincount(labels, shares), 1e-300)
+        class_sums = np.array([np.bincount(labels, row * shares) for row in features])
+        between = class_sums**2 @ (1 / class_shares)
         odds = (between / spread**2) ** 2 + 1e-12
 
         weights = np.zeros((len(features), self.n_hidden))
@@ -62,4 +72,5 @@ class SparseWELMClassifier(WELMClassifier):
         weights *= np.isfinite(self.scale_)[:, None] / spread[:, None]
         biases = _STEEPNESS * rng.uniform(-_BIAS_RANGE, _BIAS_RANGE, self.n_hidden)
         self.hidden_layer_ = np.vstack([weights, biases - center @ weights])
+        self.sums_ = None
         return problem, self._penalty()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -10,9 +11,12 @@ from railfault.io.files import ReadError
 from railfault.io.recording import Variable
 from railfault.io.speed import is_speed_title
 from railfault.io.tables.titles import name_and_unit
-from railfault.io.timing import is_ramp
+from railfault.io.timing import COUNT, Clock, TimingError, is_ramp
 
 _MOST_LISTED = 12
+_PART_OF_DATE = re.compile(
+    r"(?i)(year|month|day|hour|min(ute)?|(milli|micro|nano|[mun])?sec(ond)?)s?"
+)
 _NUMBERED = re.compile(r"(?:column|channel|record) (\d+)")
 
 
@@ -29,6 +33,7 @@ def vibration_among(
             raise ReadError("it holds only the speed")
     if wants_speed:
         variables = [one for one in variables if not is_speed_title(one.name)] or variables
+    variables = [one for one in variables if not _PART_OF_DATE.fullmatch(one.name)] or variables
     return [row for one in variables for row in _without_ramps(one)] or variables
 
 
@@ -89,4 +94,11 @@ def _without_ramps(variable: Variable) -> list[Variable]:
         return [variable]
     if not any(ramps):
         return [variable]
-    return [row for row, ramp in zip(_rows(variable), ramps, strict=True) if not ramp]
+    rows = _rows(variable)
+    for ramp in compress(rows, ramps):
+        try:
+            Clock(ramp.name, ramp.samples, COUNT, ramp.place).rate()
+        except ReadError as error:
+            if isinstance(error, TimingError) and error.has_gaps:
+                raise ReadError(f"{error}. To ignore that column, name the channels") from None
+    return [row for row, ramp in zip(rows, ramps, strict=True) if not ramp]

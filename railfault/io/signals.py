@@ -19,8 +19,8 @@ from railfault.io.tables.text import SHEET_FORMATS, TEXT_FORMATS
 from railfault.io.timing import Rate, TimingError
 
 _READERS: dict[str, Callable[[Source], list[Variable]]] = {
-    **dict.fromkeys(TEXT_FORMATS + SHEET_FORMATS, table.table_variables),
-    "lvm": lvm.lvm_variables,
+    **dict.fromkeys((*TEXT_FORMATS, "lvm"), lvm.text_variables),
+    **dict.fromkeys(SHEET_FORMATS, table.table_variables),
     "mat": arrays.mat_variables,
     "npy": arrays.npy_variables,
     "npz": arrays.npz_variables,
@@ -32,6 +32,7 @@ _READERS: dict[str, Callable[[Source], list[Variable]]] = {
     **dict.fromkeys(("uff", "unv", "uff58", "uff58b"), uff.uff_variables),
     **dict.fromkeys(("mf4", "mdf", "mdf4"), mdf.mdf_variables),
 }
+_SAME_START = 1.0  # s, since some formats keep no finer time
 # In these, several variables are not known to be channels of one recording.
 _WORKSPACES = ("mat", "npz", "h5", "hdf5", "hdf")
 
@@ -110,6 +111,7 @@ def read_signal(
             raise ReadError("channel is empty; name at least one")
         recording = _assemble(chosen, source.mmap)
         recording = replace(recording, fs=_common_rate(chosen, fs, channel is not None))
+        _refuse_other_starts(chosen, recording.fs)
         if speed is None or not speed.is_given:
             return recording
         origin = None if speed.value is not None else _origin(chosen[0])
@@ -147,9 +149,8 @@ def _common_rate(variables: list[Variable], fs: float | None, is_insisted: bool)
             if key not in by_clocks:
                 by_clocks[key] = timing.rate()
         except TimingError as error:
-            has_gaps = error.usual_rate is not None
-            if fs is None or (has_gaps and not is_insisted):
-                way = "both fs and channel" if has_gaps else "fs"
+            if fs is None or (error.has_gaps and not is_insisted):
+                way = "both fs and channel" if error.has_gaps else "fs"
                 raise ReadError(f"{error}. To take it as evenly sampled, give {way}") from None
             continue
         rate = by_clocks[key]
@@ -163,6 +164,14 @@ def _common_rate(variables: list[Variable], fs: float | None, is_insisted: bool)
             )
         common = common or float(f"{rate.hertz:.12g}")
     return common
+
+
+def _refuse_other_starts(variables: list[Variable], fs: float | None) -> None:
+    starts = {start for variable in variables if (start := _start(variable))}
+    if fs and starts and (max(starts) - min(starts)).total_seconds() > max(1 / fs, _SAME_START):
+        raise ReadError(
+            f"its channels start at different times; choose from {choosing.listed(variables)}"
+        )
 
 
 def _assemble(variables: list[Variable], mmap: bool) -> Recording:

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import product
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _SECONDS = {
     **dict.fromkeys(("us", "µs", "μs", "usec", "microsecond", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nanosecond", "nanoseconds"), 1e-9),
     **dict.fromkeys(("min", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("hour", "hours"), 3600.0),
 }
 _DISTANCES = (
     "m",
@@ -44,31 +46,42 @@ _COUNTER = re.compile(r"|#|n|no\.?|i|idx|index|row|samples? ?(#|no\.?|number|ind
 _UNEVEN = 0.3  # steps; time stamps are often rounded
 _LEAST_PRECISION = 0.005  # of a rate
 _RATE_TOLERANCE = 1e-3
+_SIXTH_DECIMAL = 1e-6  # s, to which LabVIEW and C's %f round a step
+# Sample clocks divide a crystal's by twos and fives.
+_USUAL_RATES = np.array([2.0**twos * 5**fives for twos, fives in product(range(18), range(8))])
+# Excel and MATLAB count days from long ago, which as seconds would give such a rate.
+_DAY_NUMBERS = (2e4, 1e6)
+_FASTEST_GUESS = 2e5
 _BLOCK = 2**14
 _RAMP_SAMPLES = 1000
 _SHORTEST_RAMP = 8
 _MOSTLY = 0.95
+_EVEN_SHARE = 0.9  # of a ramp's steps, so that a counter of four bits is one
 _ROUNDED_SHARE = 0.02  # of the steps; a rarer size is a lost or repeated row
 
 
 class TimingError(ReadError):
     """The samples may be sound, so the caller's own rate is a way through.
 
-    `usual_rate` is that of a clock which is even apart from its gaps.
+    If it `has_gaps`, rows seem to be missing or foreign, and a rate alone is not enough.
     """
 
-    def __init__(self, message: str, usual_rate: float | None = None) -> None:
+    def __init__(self, message: str, has_gaps: bool = False) -> None:
         super().__init__(message)
-        self.usual_rate = usual_rate
+        self.has_gaps = has_gaps
 
 
 @dataclass(frozen=True)
 class Rate:
-    """In Hz, give or take the share `doubt`. It `is_guess` if no unit was stated."""
+    """In Hz, give or take the share `doubt`. It `is_guess` if no unit was stated.
+
+    With an `objection`, it can confirm another rate but not stand alone.
+    """
 
     hertz: float
     doubt: float = 0.0
     is_guess: bool = False
+    objection: str = ""
 
     def allows(self, other: float, doubt: float = 0.0) -> bool:
         return abs(other / self.hertz - 1) <= max(_RATE_TOLERANCE, self.doubt + doubt)
@@ -94,11 +107,18 @@ class Clock:
         return 0.0, values.astype(float, copy=False) if factor == 1 else values * factor
 
     def rate(self) -> Rate | None:
-        rate = _rate_from_times(self.seconds()[1], self.place)
+        times = self.seconds()[1]
+        rate = _rate_from_times(times, self.place)
         # Whole steps with no unit are as likely to be ticks as seconds.
         if rate is None or self.unit == COUNT or (not self.unit and rate.hertz <= 1):
             return None
-        return Rate(rate.hertz, rate.doubt, is_guess=not self.unit)
+        if (
+            not self.unit
+            and _DAY_NUMBERS[0] < times[0] < _DAY_NUMBERS[1]
+            and rate.hertz > _FASTEST_GUESS
+        ):
+            rate = replace(rate, objection=f"{self.name!r} seems to count days, and not seconds")
+        return replace(rate, is_guess=not self.unit)
 
 
 @dataclass(frozen=True)
@@ -112,25 +132,29 @@ class Timing:
     def rate(self) -> Rate | None:
         """The most exact one, if all agree. A clock that cannot be read yields to one that can."""
         measured: list[Rate] = []
-        errors = []
+        errors: list[Exception] = []
         for clock in self.clocks:
             try:
                 measured += filter(None, [clock.rate()])
             except ReadError as error:
-                errors.append(error if isinstance(error, TimingError) else TimingError(str(error)))
-        if errors and not any(rate.doubt < _LEAST_PRECISION for rate in measured):
+                is_cell = not isinstance(error, TimingError)
+                errors.append(TimingError(str(error), has_gaps=True) if is_cell else error)
+        if errors and all(rate.objection for rate in measured):
             raise errors[0]
         rates = [*self.stated, *measured]
-        rates = [rate for rate in rates if not rate.is_guess] or rates
+        sure = [rate for rate in rates if not rate.is_guess]
+        rates = sure + [
+            one for one in rates if one.is_guess and (not sure or sure[0].allows(one.hertz))
+        ]
         if not rates:
             return None
-        best = min(rates, key=lambda rate: rate.doubt)
+        best = min(rates, key=lambda rate: (bool(rate.objection), rate.doubt))
         if not 0 < best.hertz < math.inf:
             raise TimingError(f"it states the impossible sample rate {best.hertz:g}")
         if not all(best.allows(rate.hertz, rate.doubt) for rate in rates):
             raise TimingError(f"it gives different rates, {[rate.hertz for rate in rates]} Hz")
-        if best not in self.stated and best.doubt > _LEAST_PRECISION:
-            raise TimingError("its times have too few digits to give the sample rate")
+        if best.objection:
+            raise TimingError(best.objection)
         return best
 
     def start(self) -> datetime | None:
@@ -139,6 +163,8 @@ class Timing:
                 origin, after = Clock(clock.name, first.copy, clock.unit, clock.place).seconds()
                 if EPOCH < origin + after[0] < 100 * EPOCH:
                     return datetime(1970, 1, 1) + timedelta(seconds=origin + after[0])
+                if self.stated_start is not None and abs(after[0]) < EPOCH:
+                    return self.stated_start + timedelta(seconds=float(after[0]))
         return self.stated_start
 
 
@@ -150,7 +176,7 @@ def seconds_in(unit: str, name: str) -> float:
     return _SECONDS[unit]
 
 
-def rates_from_step(step: float, unit: str, name: str) -> list[Rate]:
+def rates_from_step(step: float, unit: str, name: str, is_rounded: bool = False) -> list[Rate]:
     """None for a step of 1 without a unit, which instruments write when they have no timing."""
     unit = name_and_unit(unit)[1] or unit.strip().lower()
     if unit in ("hz", "khz") or unit.startswith("freq"):
@@ -158,7 +184,19 @@ def rates_from_step(step: float, unit: str, name: str) -> list[Rate]:
     has_unit = unit not in ("", "none", "time")
     seconds = step * (seconds_in(unit, name) if has_unit else 1)
     is_untimed = step == 0 or seconds == 1 or (step > 1 and not has_unit)
-    return [] if is_untimed else [Rate(1 / seconds)]
+    if is_untimed:
+        return []
+    return [_unrounded(seconds) if is_rounded and seconds == step else Rate(1 / seconds)]
+
+
+def _unrounded(step: float) -> Rate:
+    """0.000039 s is 25,600 Hz, and not 25,641."""
+    doubt = _SIXTH_DECIMAL / 2 / abs(step)
+    usual = _USUAL_RATES[np.abs(1 / step / _USUAL_RATES - 1) <= doubt]
+    if len(usual) == 1:
+        return Rate(float(usual[0]), doubt)
+    objection = f"its step of {step:f} s has too few digits to give the sample rate"
+    return Rate(1 / step, doubt, objection=objection if doubt > _RATE_TOLERANCE else "")
 
 
 def clock_unit(title: str, values: Callable[[], Array], unit: str = "") -> str | None:
@@ -184,7 +222,7 @@ def is_ramp(values: Array) -> bool:
     with np.errstate(all="ignore"):
         steps = np.diff(values[:_RAMP_SAMPLES].astype(float))
         usual = np.median(steps)
-        if np.mean(np.abs(steps - usual) < _UNEVEN * abs(usual)) >= _MOSTLY:
+        if np.mean(np.abs(steps - usual) < _UNEVEN * abs(usual)) >= _EVEN_SHARE:
             return True
         strides = np.diff(values[:: max(len(values) // _RAMP_SAMPLES, 1)].astype(float))
     sign = np.sign(np.median(strides[strides != 0])) if strides.any() else 0
@@ -209,15 +247,21 @@ def _rate_from_times(times: Array, place: Callable[[int], str]) -> Rate | None:
         return None
     step = duration / (len(times) - 1)
     drift, jolt = _unevenness(times, step)
+    objection = ""
     if not step > 0 or max(jolt, drift) > _UNEVEN * step:
         steps = np.diff(times)
         if not (step > 0 and drift <= _rounding_of(steps)):
             raise _uneven(steps, step, place)
+        if steps.min() == 0 and len(np.unique(np.diff(np.flatnonzero(steps)))) == 1:
+            objection = "each of its times repeats equally often, as if sensors took turns by row"
     # As many digits as the time stamps' own rounding supports.
     rate = 1 / step
     doubt = max(2 * drift / duration, 1e-12)
     roundings = (float(f"{rate:.{digits}g}") for digits in range(3, 18))
-    return Rate(next(one for one in roundings if abs(one - rate) <= doubt * rate), doubt)
+    if doubt > _LEAST_PRECISION and max(jolt, drift) > _UNEVEN * step:
+        objection = "its times have too few digits to give the sample rate"
+    hertz = next(one for one in roundings if abs(one - rate) <= doubt * rate)
+    return Rate(hertz, doubt, objection=objection)
 
 
 def _unevenness(times: Array, step: float) -> tuple[float, float]:
@@ -255,5 +299,5 @@ def _uneven(steps: Array, step: float, place: Callable[[int], str]) -> TimingErr
     return TimingError(
         f"{place(index)}: sampling is uneven, with a step of {steps[index - 1]:g} against the "
         f"usual {usual:g}; split the record there, or resample it",
-        1 / steps[~odd].mean() if has_gaps else None,
+        bool(has_gaps),
     )

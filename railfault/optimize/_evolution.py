@@ -5,6 +5,7 @@ from collections import deque
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 from scipy.sparse import csr_array
 
@@ -30,6 +31,7 @@ def differential_evolution(
     max_iter: int = 100,
     mutation: float = 0.5,
     crossover: float = 0.8,
+    integrality: ArrayLike | None = None,
     vectorized: bool = False,
     max_evals: int | None = None,
     callback: Callback = None,
@@ -42,7 +44,7 @@ def differential_evolution(
     """
     mutation = check.number(mutation, "mutation", 0, 2)
     crossover = check.number(crossover, "crossover", 0, 1)
-    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    run = (population_size, max_iter, integrality, vectorized, max_evals, callback, rng, workers)
     with Search(func, bounds, *run, min_population=4) as search:
         population = search.rng.random(search.shape)
         values = search.evaluate(population)
@@ -63,6 +65,7 @@ def self_adaptive_de(
     max_iter: int = 100,
     learning_period: int = 10,
     tie_tolerance: float = 0.0,
+    integrality: ArrayLike | None = None,
     vectorized: bool = False,
     max_evals: int | None = None,
     callback: Callback = None,
@@ -84,7 +87,7 @@ def self_adaptive_de(
     """
     memory = _StrategyMemory(check.integer(learning_period, "learning_period", 1, 10**4))
     tie_tolerance = check.number(tie_tolerance, "tie_tolerance", 0, 1)
-    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    run = (population_size, max_iter, integrality, vectorized, max_evals, callback, rng, workers)
     with Search(func, bounds, *run, min_population=6, allow_tie_break=True) as search:
         population = search.rng.random(search.shape)
         scores = search.evaluate_with_tie_break(population)

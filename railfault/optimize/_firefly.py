@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from railfault import _validation as check
 from railfault._core import kernels
-from railfault._typing import Seed
+from railfault._typing import Array, Seed
 from railfault.optimize._search import Callback, Objective, Search
 
 _DEFAULT_ATTRACTION_AND_STEP = {"standard": (0.2, 0.2), "paper": (1.0, 0.5)}
 _PAPER_INERTIA = (0.3, 0.9)
+_FIREFLIES_PER_SCOUT = 10
+_SCOUT_REACH = 0.1  # of the box, half of the time
 
 
 def firefly(
@@ -25,6 +28,7 @@ def firefly(
     absorption: float = 1.0,
     step: float | None = None,
     step_decay: float = 1e-3,
+    integrality: ArrayLike | None = None,
     vectorized: bool = False,
     max_evals: int | None = None,
     callback: Callback = None,
@@ -57,7 +61,7 @@ def firefly(
     absorption = check.number(absorption, "absorption", 1e-300)
     step_decay = check.number(step_decay, "step_decay", 0, 1)
 
-    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    run = (population_size, max_iter, integrality, vectorized, max_evals, callback, rng, workers)
     with Search(func, bounds, *run) as search:
         swarm = search.rng.random(search.shape)
         values = search.evaluate(swarm)
@@ -69,13 +73,28 @@ def firefly(
             # Those tied for brightest still make one move, or a plateau would end the search.
             n_brighter[1:] = np.maximum(n_brighter[1:], 1)
             if variant == "standard":
-                jitter = first_step * step_decay ** (generation / max(max_iter - 1, 1))
+                jitter = first_step * step_decay ** (generation / max(search.n_generations - 1, 1))
                 rule = (1.0, pull, absorption / search.shape[1], jitter)
                 swarm = kernels.firefly(swarm, n_brighter, seed, *rule)
+                _send_scouts(swarm, search.rng)
             else:
-                inertia = float(np.interp(generation + 1, (0, max_iter), _PAPER_INERTIA))
+                inertia = float(
+                    np.interp(generation + 1, (0, search.n_generations), _PAPER_INERTIA)
+                )
                 rule = (inertia, pull, absorption, first_step)
                 moved = kernels.firefly(search.low + swarm * search.span, n_brighter, seed, *rule)
                 swarm = (moved - search.low) / np.where(search.span > 0, search.span, 1)
             values = search.evaluate(swarm.clip(0, 1, out=swarm))
         return search.result()
+
+
+def _send_scouts(swarm: Array, rng: "np.random.Generator") -> None:
+    """The dimmest start again from the brightest, with a leap along one coordinate.
+
+    Attraction only draws the swarm inward, so that it would never reach a face or a corner.
+    """
+    count = len(swarm) // _FIREFLIES_PER_SCOUT
+    scouts = swarm[len(swarm) - count :]
+    scouts[:] = swarm[0]
+    leaps = _SCOUT_REACH * rng.standard_cauchy(count)
+    scouts[np.arange(count), rng.integers(swarm.shape[1], size=count)] += leaps

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from railfault import _validation as check
@@ -22,6 +23,7 @@ def genetic(
     crossover: float = 0.8,
     mutation: float = 0.05,
     n_bits: int | None = None,
+    integrality: ArrayLike | None = None,
     vectorized: bool = False,
     max_evals: int | None = None,
     callback: Callback = None,
@@ -48,7 +50,7 @@ def genetic(
     if n_bits is not None:
         n_bits = check.integer(n_bits, "n_bits", 1, 50)
 
-    run = (population_size, max_iter, vectorized, max_evals, callback, rng, workers)
+    run = (population_size, max_iter, integrality, vectorized, max_evals, callback, rng, workers)
     with Search(func, bounds, *run) as search:
         random = search.rng
         size = search.shape[0]

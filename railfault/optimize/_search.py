@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, OptimizeResult
 
 from railfault import _validation as check
@@ -28,6 +29,7 @@ class Search(Workers):
         bounds: Any,
         population_size: int,
         max_iter: int,
+        integrality: ArrayLike | None,
         vectorized: bool,
         max_evals: int | None,
         callback: Callback,
@@ -39,6 +41,11 @@ class Search(Workers):
     ) -> None:
         super().__init__(count_workers(workers))
         self.low, self.high = _box(bounds)
+        self._whole = _whole_dimensions(integrality, self.low, self.high)
+        self._whole_range = np.ceil(self.low[self._whole]), np.floor(self.high[self._whole])
+        # Half a step more at each end gives every integer the same share of the box.
+        self.low[self._whole] = self._whole_range[0] - 0.5
+        self.high[self._whole] = self._whole_range[1] + 0.5
         self.span = self.high - self.low
         size = check.integer(population_size, "population_size", min_population, MAX_POPULATION)
         self.shape = (size, len(self.low))
@@ -77,6 +84,11 @@ class Search(Workers):
             self._best_value = float(scores[best, 0])
         return scores
 
+    @property
+    def n_generations(self) -> int:
+        """Those after the first that `max_iter` and the budget allow."""
+        return min(self.max_iter, -(-self.max_evals // self.shape[0]) - 1)
+
     def generations(self) -> Iterator[int]:
         """Count from 0 until the generations, the budget or the callback end the run."""
         self._message = "reached max_iter"
@@ -107,6 +119,10 @@ class Search(Workers):
     def _to_box(self, unit: Array) -> Array:
         points = unit * self.span
         points += self.low
+        if len(self._whole):
+            points[..., self._whole] = np.clip(
+                np.rint(points[..., self._whole]), *self._whole_range
+            )
         return np.minimum(points, self.high, out=points)
 
     def _call(self, points: Array) -> Array:
@@ -133,3 +149,13 @@ def _box(bounds: Any) -> tuple[Array, Array]:
         raise ValueError(f"bounds[{check.first_index(low > high)}] has low above high; swap them")
     check.number(np.abs(pairs).max(), "the largest of bounds", 0, 1e307)
     return low, high
+
+
+def _whole_dimensions(integrality: ArrayLike | None, low: Array, high: Array) -> Array:
+    flags = check.finite_array(False if integrality is None else integrality, "integrality")
+    if flags.shape not in ((), (1,), low.shape):
+        raise ValueError(f"integrality must have a flag for each of {len(low)} dimensions")
+    is_whole = np.broadcast_to(flags, low.shape).astype(bool)
+    if (is_empty := is_whole & (np.ceil(low) > np.floor(high))).any():
+        raise ValueError(f"bounds[{check.first_index(is_empty)}] holds no integer; widen it")
+    return np.flatnonzero(is_whole)

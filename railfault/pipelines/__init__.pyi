@@ -10,6 +10,7 @@ from .bogie.features import Measurements as Measurements
 from .bogie.findings import Finding as Finding
 from .bogie.findings import Screening as Screening
 from .bogie.monitor import BogieMonitor as BogieMonitor
+from .bogie.scoring import RpmScorer as RpmScorer
 from .bogie.screening import screen as screen
 from .bogie.stream import BogieStream as BogieStream
 from .bogie.trend import Trend as Trend

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from railfault import _validation as check
 from railfault._parallel import blocks
 from railfault._typing import Array
+from railfault.signal.lengths import quick_length
 from railfault.signal.speed import Rpm, SpeedTrace
 
 _OVERSAMPLING = 4
@@ -97,7 +98,11 @@ def resample_by_angle(rows: Array, speed: Array, n_out: int) -> Array:
     angle = np.concatenate([[0], np.cumsum(steps)])
     times = np.interp(np.arange(n_out) * (angle[-1] / n_out), angle, np.arange(n + 1.0))
     # Band-limited oversampling first, since a cubic alone dulls the upper octave.
-    fine = scipy.fft.idct(scipy.fft.dct(rows, norm="forward"), n=n * _OVERSAMPLING, norm="forward")
+    length = quick_length(n)
+    if length > n:
+        rows = np.pad(rows, ((0, 0), (0, length - n)), "symmetric")
+    spectrum = scipy.fft.dct(rows, norm="forward")
+    fine = scipy.fft.idct(spectrum, n=length * _OVERSAMPLING, norm="forward")
     position = (times + 0.5) * _OVERSAMPLING - 0.5
     index = np.minimum(position.astype(np.intp), fine.shape[-1] - 3)
     t = np.minimum(position - index, 2).astype(rows.dtype)

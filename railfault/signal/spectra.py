@@ -10,11 +10,17 @@ from railfault import _validation as check
 from railfault._typing import Array, Band
 from railfault.signal.angle import resample_by_angle
 from railfault.signal.demodulation import demodulate
+from railfault.signal.lengths import amplitudes_of, quick_length
 from railfault.signal.levels import hann, unit_rows
 from railfault.signal.speed import Rpm, is_turning, per_sample
 
 _MIN_SAMPLES = 16
 _MAX_STRETCH = 8
+# The level moves if the means of so many parts hold this share of the power. It is then taken out
+# over a part of the finer size.
+_SLOW_PARTS = 16
+_MOVING_SHARE = 0.1
+_LEVEL_PARTS = 128
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,7 @@ def order_spectrum(
     if envelope:
         unit = _envelope(unit, fs, band)
     elif band is not None:
-        unit = scipy.fft.irfft(_band_spectrum(unit, fs, band), n)
+        unit = scipy.fft.irfft(_band_spectrum(unit, fs, band), quick_length(n))[:, :n]
     if speed.min() < speed.max():
         # Enough samples that the slowest stretch does not alias, short of a standstill.
         stretch = speed.mean() / max(speed.min(), speed.mean() / _MAX_STRETCH)
@@ -104,13 +110,14 @@ def order_spectrum(
 
 
 def _band_spectrum(rows: Array, fs: float, band: Band | None) -> Array:
-    spectrum = scipy.fft.rfft(rows)
+    length = quick_length(rows.shape[-1])
+    spectrum = scipy.fft.rfft(rows, length)
     if band is None:
         return spectrum
     edges = check.finite_array(band, "band")
     if edges.shape != (2,) or not 0 <= edges[0] < edges[1] <= fs / 2 * (1 + 1e-12):
         raise ValueError(f"band must be (low, high) within 0 to fs/2 = {fs / 2:g} Hz; got {band!r}")
-    frequencies = scipy.fft.rfftfreq(rows.shape[-1], 1 / fs)
+    frequencies = scipy.fft.rfftfreq(length, 1 / fs)
     inside = (frequencies >= edges[0]) & (frequencies <= edges[1])
     if inside.sum() < 2:
         raise ValueError(f"band {band!r} spans under two bins of {frequencies[1]:g} Hz; widen it")
@@ -120,9 +127,24 @@ def _band_spectrum(rows: Array, fs: float, band: Band | None) -> Array:
 
 def _envelope(rows: Array, fs: float, band: Band | None) -> Array:
     n = rows.shape[-1]
-    spectrum = _band_spectrum(rows, fs, band)
-    spectrum[:, 1 : (n + 1) // 2] *= 2
-    return np.abs(demodulate(spectrum, 0, spectrum.shape[1], n))
+    length = quick_length(n)
+    spectrum = _band_spectrum(_without_moving_level(rows) if band is None else rows, fs, band)
+    spectrum[:, 1 : (length + 1) // 2] *= 2
+    return np.abs(demodulate(spectrum, 0, spectrum.shape[1], length)[:, :n])
+
+
+def _without_moving_level(rows: Array) -> Array:
+    """A level that steps or drifts would pass for the carrier, and flatten the true envelope."""
+    count, n = rows.shape
+    if n < _LEVEL_PARTS * _MIN_SAMPLES:
+        return rows
+    parts = rows[:, : n - n % _SLOW_PARTS].reshape(count, _SLOW_PARTS, -1)
+    moves = parts.mean(axis=2).var(axis=1) > _MOVING_SHARE * np.einsum("in,in->i", rows, rows) / n
+    if moves.any():
+        from scipy.ndimage import uniform_filter1d  # slow to import
+
+        rows[moves] -= uniform_filter1d(rows[moves], n // _LEVEL_PARTS | 1)
+    return rows
 
 
 def _amplitudes(rows: Array, scale: Array, like: Array) -> Array:
@@ -130,7 +152,7 @@ def _amplitudes(rows: Array, scale: Array, like: Array) -> Array:
     window = hann(n, rows.dtype)
     windowed = rows * window
     windowed -= windowed.mean(axis=1, keepdims=True) * window
-    amplitudes = np.abs(scipy.fft.rfft(windowed, norm="forward"))
+    amplitudes = amplitudes_of(windowed)
     amplitudes[:, 1 : (n + 1) // 2] *= 2
     amplitudes *= scale
     return amplitudes.reshape(*like.shape[:-1], -1)

@@ -110,7 +110,14 @@ def variables_of(entries: list[Entry]) -> list[Variable]:
     rates: dict[str, list[Entry]] = defaultdict(list)
     clocks: dict[str, list[tuple[Entry, Clock]]] = defaultdict(list)
     signals = []
+    texts = {
+        entry.name.lower(): entry for entry in entries if entry.kind == "U" and not entry.shape
+    }
     for entry in entries:
+        if label := texts.get(
+            f"{entry.name.lower()}_unit", texts.get(f"{entry.name.lower()}_units")
+        ):
+            entry = replace(entry, notes={**entry.notes, "units": str(label.read())})
         if entry.kind not in "fiucmM" or 0 in entry.shape:
             continue
         if not entry.shape:
@@ -127,8 +134,13 @@ def variables_of(entries: list[Entry]) -> list[Variable]:
     def timing(entry: Entry) -> Timing:
         fitting = [pair for pair in _nearest(clocks, entry) if pair[0].shape[0] in entry.shape]
         own = [clock for other, clock in fitting if entry.own in re.split(r"[_ ]", other.own)]
-        stated = {} if own else {one.own: one.read() for one in _nearest(rates, entry)}
-        notes = [f"{key}: {value}" for key, value in {**stated, **entry.notes}.items()]
+        stated = (
+            {} if own else {one.own: f"{one.read()} {one.unit}" for one in _nearest(rates, entry)}
+        )
+        notes = [
+            f"{key}: {value} {entry.notes.get(f'{key}_unit', entry.notes.get(f'{key}_units', ''))}"
+            for key, value in {**stated, **entry.notes}.items()
+        ]
         start = None
         with suppress(ValueError):
             start = as_date(str(entry.notes.get("start_time", entry.notes.get("start"))))

@@ -4,7 +4,6 @@ import math
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,21 +14,19 @@ from railfault.io.files import ReadError
 from railfault.io.formats.table import table_variables
 from railfault.io.recording import Variable, sample_of
 from railfault.io.source import Source
-from railfault.io.timing import Clock, Rate, Timing, TimingError, rates_from_step, seconds_in
+from railfault.io.timing import Clock, Timing, TimingError, rates_from_step, seconds_in
 
+_MAGIC = "LabVIEW Measurement"
 _LAST_DECIMAL = 1e-6  # s, of a Delta_X that is written without an exponent
-_LEAST_PRECISION = 0.001
-# Sample clocks divide a crystal's by twos and fives.
-_USUAL_RATES = np.array([2.0**twos * 5**fives for twos, fives in product(range(18), range(8))])
 
 Segment = dict[str, Any]
 
 
-def lvm_variables(source: Source) -> list[Variable]:
+def text_variables(source: Source) -> list[Variable]:
+    """LabVIEW writes its format under any suffix, and plain tables under its own."""
     with source.text.open() as file:
-        content = file.read()
-    # LabVIEW can also leave out all headers.
-    if not content.startswith("LabVIEW Measurement"):
+        content = _MAGIC + file.read() if file.read(len(_MAGIC)) == _MAGIC else None
+    if content is None:
         return table_variables(source)
     # Not lvm_read.read, which would run a pickle that lies beside the file.
     parsed = import_extra("lvm_read", "io").read_str(content.rstrip("\r\n") + "\n")
@@ -81,21 +78,18 @@ def _timing(segments: list[Segment], number: int, clock: int | None, name: str) 
     if dimension != "time" and not dimension.startswith("freq"):
         seconds_in(unit or "m", name)
     step = steps.pop()
-    stated = rates_from_step(step, unit if dimension == "time" else dimension, name)
+    stated = rates_from_step(
+        step, unit if dimension == "time" else dimension, name, step == round(step, 6)
+    )
     start = None
     with suppress(ValueError):
         day, time = (_entry(segments[0], key, number) for key in ("Date", "Time"))
         start = datetime.fromisoformat(f"{day} {time}".replace("/", "-"))
     if clock is not None and stated:
         times = partial(_samples, segments, number, clock)
-        doubt = _LAST_DECIMAL / 2 / step
-        return Timing(
-            [Rate(stated[0].hertz, doubt)],
-            [Clock(name, times, unit or "s", sample_of(name))],
-            start,
-        )
+        return Timing(stated, [Clock(name, times, unit or "s", sample_of(name))], start)
     _refuse_pauses(segments, number, step if stated else math.nan)
-    return Timing([_unrounded(rate, step) for rate in stated], [], start)
+    return Timing(stated, [], start)
 
 
 def _refuse_pauses(segments: list[Segment], number: int, step: float) -> None:
@@ -110,16 +104,5 @@ def _refuse_pauses(segments: list[Segment], number: int, step: float) -> None:
     if any(starts) and (pauses > step + counts * _LAST_DECIMAL).any():
         raise TimingError(
             f"there is a pause after its segment {pauses.argmax() + 1}; export each by itself",
-            1 / step,
+            has_gaps=True,
         )
-
-
-def _unrounded(rate: Rate, step: float) -> Rate:
-    """0.000039 s is 25,600 Hz, and not 25,641."""
-    if step != round(step, 6):
-        return rate
-    doubt = _LAST_DECIMAL / 2 / step
-    usual = _USUAL_RATES[np.abs(rate.hertz / _USUAL_RATES - 1) <= doubt]
-    if len(usual) == 1 or doubt < _LEAST_PRECISION:
-        return Rate(float(usual[0]) if len(usual) == 1 else rate.hertz, doubt)
-    raise TimingError(f"its Delta_X of {step:f} has too few digits to give the sample rate")

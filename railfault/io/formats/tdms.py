@@ -3,6 +3,7 @@
 import re
 import struct
 import tempfile
+from datetime import timedelta
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,22 @@ from railfault._typing import Array
 from railfault.io.files import LARGE_VALUES, ReadError
 from railfault.io.recording import Variable, sample_of
 from railfault.io.source import Source
-from railfault.io.timing import Clock, Timing, clock_unit, rates_from_step, seconds_in
+from railfault.io.timing import (
+    COUNT,
+    Clock,
+    Timing,
+    TimingError,
+    clock_unit,
+    rates_from_step,
+    seconds_in,
+)
 
 _LEAD_IN = 28  # bytes
 _BIG_ENDIAN = 1 << 6
-_STEP_PROPERTY = re.compile(rb"wf_increment(?:\x0a\0\0\0|\0\0\0\x0a)(.{8})", re.DOTALL)
-_EPOCHS = np.datetime64("1971")  # an unset start is in 1904 or 1970
+_STEP = re.compile(rb"wf_increment(?:\x0a\0\0\0|\0\0\0\x0a)(.{8})", re.DOTALL)
+_START = re.compile(rb"wf_start_time(?:\x44\0\0\0|\0\0\0\x44)(.{16})", re.DOTALL)
+_EPOCH = np.datetime64("1904-01-01", "s")
+_UNSET = 67 * 365 * 86_400  # s; a start that was never set is in 1904 or 1970
 
 
 def tdms_variables(source: Source) -> list[Variable]:
@@ -30,7 +41,9 @@ def tdms_variables(source: Source) -> list[Variable]:
         raise ReadError("it is truncated in its last segment; copy or export it again")
     channels = [(group, channel) for group in file.groups() for channel in group.channels()]
     last_steps = {channel.properties.get("wf_increment") for _, channel in channels}
-    if earlier := _steps_ever_stated(source.path) - last_steps - {0, 1}:
+    last_starts = {_whole_seconds(channel) for _, channel in channels}
+    steps, starts = _ever_stated(source.path)
+    if earlier := steps - last_steps - {0, 1}:
         raise ReadError(
             f"its sample rate changes between segments, from {1 / min(earlier):g} Hz; export each "
             "part by itself"
@@ -45,7 +58,7 @@ def tdms_variables(source: Source) -> list[Variable]:
         beside = clocks.setdefault((group.name, len(channel)), [])
         time_unit = "s" if channel.dtype.kind == "M" else clock_unit(channel.name, samples, unit)
         if time_unit is None:
-            timing = partial(_timing, channel, beside)
+            timing = partial(_timing, channel, beside, starts - last_starts)
             variables.append(Variable(f"{group.name}/{channel.name}", samples, timing, unit))
         else:
             beside.append(Clock(channel.name, samples, time_unit, sample_of(channel.name)))
@@ -68,32 +81,44 @@ def _samples(channel: Any, group: Any, file: Any) -> Array:
     return channel[:]
 
 
-def _timing(channel: Any, clocks: list[Clock]) -> Timing:
+def _timing(channel: Any, clocks: list[Clock], earlier_starts: set[int]) -> Timing:
     properties = channel.properties
     if re.search("dist|angle|position", str(properties.get("wf_xname")), re.IGNORECASE):
         seconds_in(properties.get("wf_xunit_string") or "m", channel.name)
     step = properties.get("wf_increment", 0)
     stated = rates_from_step(step, properties.get("wf_xunit_string", ""), channel.name)
-    start = properties.get("wf_start_time", _EPOCHS)
-    is_dated = isinstance(start, np.datetime64) and start > _EPOCHS
+    start = _whole_seconds(channel)
+    first = min(earlier_starts - {0}, default=start)
+    if stated and start - first > len(channel) / stated[0].hertz + 1:
+        raise TimingError("there is a pause between its segments; export each by itself", True)
+    date = None
+    if start > _UNSET:
+        offset = properties.get("wf_start_offset", 0) - (start - first)
+        date = properties["wf_start_time"].astype("datetime64[us]").item() + timedelta(
+            seconds=offset
+        )
     # A time channel is itself a waveform, whose step may be only a default.
-    return Timing(
-        [] if any(clock.unit != "count" for clock in clocks) else stated,
-        clocks,
-        start.astype("datetime64[us]").item() if is_dated else None,
-    )
+    return Timing([] if any(clock.unit != COUNT for clock in clocks) else stated, clocks, date)
 
 
-def _steps_ever_stated(path: Path) -> set[float]:
-    """npTDMS keeps only a property's last value, so this looks through each segment's metadata."""
-    steps = set()
+def _whole_seconds(channel: Any) -> int:
+    start = channel.properties.get("wf_start_time")
+    is_date = isinstance(start, np.datetime64)
+    return int((start.astype("datetime64[s]") - _EPOCH).astype(int)) if is_date else 0
+
+
+def _ever_stated(path: Path) -> tuple[set[float], set[int]]:
+    """The steps and starts in every segment's metadata, of which npTDMS keeps only the last."""
+    steps: set[float] = set()
+    starts: set[int] = set()
     size = path.stat().st_size
     with open(path, "rb") as file:
         while (lead_in := file.read(_LEAD_IN)).startswith(b"TDSm") and len(lead_in) == _LEAD_IN:
-            order = ">" if lead_in[4] & _BIG_ENDIAN else "<"
-            length, metadata = struct.unpack(f"{order}QQ", lead_in[12:])
+            order, stamp = (">", ">q8x") if lead_in[4] & _BIG_ENDIAN else ("<", "<8xq")
+            length, metadata_length = struct.unpack(f"{order}QQ", lead_in[12:])
             end = min(file.tell() + length, size)
-            for step in _STEP_PROPERTY.findall(file.read(min(metadata, size))):
-                steps.add(struct.unpack(f"{order}d", step)[0])
+            metadata = file.read(min(metadata_length, size))
+            steps.update(struct.unpack(f"{order}d", one)[0] for one in _STEP.findall(metadata))
+            starts.update(struct.unpack(stamp, one)[0] for one in _START.findall(metadata))
             file.seek(end)
-    return steps
+    return steps, starts

@@ -14,6 +14,7 @@ from railfault.pipelines import BogieClassifier, BogieFeatures, BogieMonitor, Ca
 from railfault.pipelines.bogie.baseline import Baseline, Margins
 from railfault.pipelines.bogie.false_alarms import HealthyScores
 from railfault.pipelines.bogie.fingerprints import Fingerprints
+from railfault.pipelines.bogie.history import History
 from railfault.pipelines.bogie.levels import BandLevels, LevelRange, SpeedLaw
 from railfault.pipelines.catenary import detectors, views
 from railfault.signal import Bearing
@@ -28,6 +29,7 @@ CLASSES: dict[str, type] = {
     "GAELMClassifier": elm.GAELMClassifier,
     "SaEELMClassifier": elm.SaEELMClassifier,
     "WSaEELMClassifier": elm.WSaEELMClassifier,
+    "elm.sums": elm.Sums,
     "Pipeline": Pipeline,
     "BogieFeatures": BogieFeatures,
     "BogieClassifier": BogieClassifier,
@@ -35,6 +37,7 @@ CLASSES: dict[str, type] = {
     "bearing": Bearing,
     "bogie.band-levels": BandLevels,
     "bogie.baseline": Baseline,
+    "bogie.history": History,
     "bogie.margins": Margins,
     "bogie.fingerprints": Fingerprints,
     "bogie.level-range": LevelRange,
@@ -46,6 +49,7 @@ CLASSES: dict[str, type] = {
     "catenary.limit-check": detectors.LimitCheck,
     "catenary.point-classifier": detectors.PointClassifier,
 }
+_OUTPUT = "set_output"  # stored among the parameters
 _NAMES = {cls: name for name, cls in CLASSES.items()}
 
 
@@ -68,6 +72,8 @@ def take_apart(value: Any) -> Any:
         return value
     name = name_of(value)
     params = value.get_params(deep=False) if isinstance(value, BaseEstimator) else {}
+    if output := getattr(value, "_sklearn_output_config", None):
+        params[_OUTPUT] = output["transform"]
     state = state_of(value) if isinstance(value, Stored) and _has_state(value) else {}
     return Record(
         name,
@@ -92,6 +98,9 @@ def _build(record: Record) -> Any:
     if cls is Pipeline:
         # Its memory is a folder of pickles, which a refit would run.
         return Pipeline(**record.params | {"memory": None})
-    if issubclass(cls, BaseEstimator) and not record.state:
-        return cls(**record.params)
-    return restore(cls, record.params, record.state)
+    params = {name: value for name, value in record.params.items() if name != _OUTPUT}
+    is_unfitted = issubclass(cls, BaseEstimator) and not record.state
+    model: Any = cls(**params) if is_unfitted else restore(cls, params, record.state)
+    if _OUTPUT in record.params:
+        model.set_output(transform=record.params[_OUTPUT])
+    return model

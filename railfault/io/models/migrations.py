@@ -14,6 +14,7 @@ from railfault.io.models.archive import Record, map_records
 from railfault.io.models.classes import put_together
 
 VERSION = 2
+_PLAIN_ELMS = ("ELMClassifier", "ELMRegressor", "WELMClassifier", "SparseWELMClassifier")
 
 
 def upgrade(tree: Any, version: int) -> Any:
@@ -25,6 +26,8 @@ def upgrade(tree: Any, version: int) -> Any:
 def _from_version_1(record: Record) -> Record:
     if record.name == "Pipeline":
         _rename_feature_columns([step for _, step in record.params["steps"]])
+    elif record.name in _PLAIN_ELMS and record.state:
+        record.state["sums_"] = None
     elif record.name == "BogieFeatures" and record.state:
         del record.state["group_sizes_"]
         record.state["drift_degree_"] = 0

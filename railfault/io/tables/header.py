@@ -7,6 +7,7 @@ _UNIT = re.compile(
     r"[\[(].*[\])]|[mµμunk]?([smgvn]|pa|hz|sec(onds?)?|volts?)|dan|m?m/[ms].{0,3}|[%‰°].?|rpm|km/h|-",
     re.IGNORECASE,
 )
+_MOST_ROWS = 6
 _CONTINUES = 0.25  # of a step
 _LARGE_COUNT = 20
 
@@ -16,14 +17,17 @@ def find_header(rows: list[list[str]], width: int, delimiter: str) -> tuple[list
     rows = [row for row in rows if "".join(row).strip("-=_ ")]
     if not rows:
         return [], 0
-    if len(rows) > 1:
-        names, units = sorted(rows[-2:], key=_share_of_units)
-        if (
-            len(names) >= width
-            and _share_of_units(units) >= 0.5
-            and not any(map(_is_note, rows[-2:]))
-        ):
-            return list(map(_with_unit, names, chain(units, repeat("")))), 2
+    for count in range(1, min(len(rows), _MOST_ROWS) + 1):
+        names, *below = rows[-count:]
+        if len(names) < width or not _could_name(names):
+            continue
+        units = next((row for row in below if _share_of_units(row) >= 0.5), None)
+        above = rows[-count - 1] if count < len(rows) else []
+        if units is None and len(above) >= width and _share_of_units(above) == 1:
+            return list(map(_with_unit, names, above)), count + 1
+        if units is not None:
+            return list(map(_with_unit, names, chain(units, repeat("")))), count
+        break
     names = [rows[-1][0].lstrip("#% "), *rows[-1][1:]]
     if delimiter == " " and len(names) > width:
         names = re.findall(r"\S+(?: [\[(][^\])]{0,40}[\])])?", " ".join(names))
@@ -50,6 +54,12 @@ def is_numbered_header(rows: list[list[str]]) -> bool:
     return has_index or (not runs_on and (is_unlike or len(numbers) > 2))
 
 
+def _could_name(row: list[str]) -> bool:
+    """Rows of units, ranges and the like repeat themselves."""
+    filled = [cell for cell in row if cell]
+    return len(set(filled)) == len(filled) and _share_of_units(row) < 1 and not _is_note(row)
+
+
 def _is_note(cells: list[str]) -> bool:
     """Such as "Rate: 25 kHz" or "Sample rate,25600", where "x,1,2" names channels."""
     has_value = re.search(r"[:=]\s*[-+]?\d", " ".join(cells))
@@ -64,7 +74,8 @@ def _is_note(cells: list[str]) -> bool:
 
 
 def _share_of_units(row: list[str]) -> float:
-    return sum(bool(_UNIT.fullmatch(cell)) for cell in row) / sum(map(bool, row))
+    words = [cell for cell in row if cell and not re.fullmatch(r"[-+.\de]{4,}", cell)]
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in words) / max(len(words), 1)
 
 
 def _with_unit(name: str, cell: str) -> str:

@@ -118,6 +118,7 @@ def _delimiter(lines: list[str], sample: list[str], decimal: str | None) -> str:
                 "decimal mark"
             )
         two_columns = decimal == "." or (decimal is None and worded and "," in worded[-1])
+        two_columns = two_columns and not any(re.search(r",0\d", line) for line in sample)
         return "," if two_columns else ";"
     return ","
 

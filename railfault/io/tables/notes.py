@@ -26,7 +26,8 @@ def stated_rates(notes: list[str], delimiter: str, decimal: str | None) -> list[
         rates += [Rate(value * _PREFIXES[match[1]])] if value > 0 else []
     axis = re.search(r"^x[ _]axis unit\W+(.*)", "\n".join(lines), re.MULTILINE)
     for step, unit, text in [] if rates else _entries(lines, _STEP_NAME, delimiter, decimal):
-        rates += rates_from_step(step, unit or (axis[1] if axis else ""), text)
+        is_rounded = bool(re.search(r"[.,]\d{6}(?![\de])", text))
+        rates += rates_from_step(step, unit or (axis[1] if axis else ""), text, is_rounded)
     return rates
 
 

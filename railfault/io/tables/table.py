@@ -19,13 +19,16 @@ from railfault.io.tables.layout import (
 )
 from railfault.io.tables.text import Text, split
 from railfault.io.tables.titles import name_and_unit
+from railfault.io.timing import TimingError
 
 _HEAD_LINES = 1000
 _MAX_LINE = 2**16
 _MAX_COLUMNS = 4096
 _USUAL_GAPS = ["", "NaN", "nan", "∞", "-∞"]  # others are found more slowly
 # Digits with any grouping, sign or short unit, but not a date or a time of day.
-_MEANT_AS_NUMBER = re.compile(r"(?!\d+([-/.])\d\d?\1\d)[-+−(]?[.,]?\d[-+\d.,'’\seE)]*[^\s:]{0,5}")
+_MEANT_AS_NUMBER = re.compile(
+    r"(?!\d+([-/.])\d\d?\1\d)[-+−(]?[.,]?\d[-+\d.,'’\seE)]*[^\s:]{0,5}|.*(->|[xyz][=:]) ?-?\d+\.\d+"
+)
 
 
 class Table:
@@ -74,6 +77,9 @@ class Table:
         filled = self._frame[column].dropna()
         return any(_MEANT_AS_NUMBER.fullmatch(str(cell).strip()) for cell in filled[:100])
 
+    def first_cell(self, column: int) -> str:
+        return str(self._frame[column].dropna().iloc[0]).strip()
+
     def has_chainage(self, column: int) -> bool:
         return any(CHAINAGE.fullmatch(str(cell).strip()) for cell in self._frame[column][:100])
 
@@ -116,14 +122,19 @@ class Table:
         """Dates in ISO 8601, or times of day."""
         pandas = import_extra("pandas", "io")
         cells = self._frame[column].str.strip().str.replace(",", ".")
-        if re.fullmatch(r"(\d+ days? )?\d+:\d\d:\d\d(\.\d+)?", cells.dropna().iloc[0]):
+        if re.fullmatch(
+            r"(\d+ days? )?\d+:\d\d:\d\d(\.\d+)?", self.first_cell(column).replace(",", ".")
+        ):
             stamps = pandas.to_timedelta(cells, errors="coerce")
         else:
             stamps = pandas.to_datetime(
                 cells, format="ISO8601", errors="coerce", utc=True
             ).dt.tz_localize(None)
         for row, cell in cells[stamps.isna() & cells.notna()].items():
-            raise ReadError(f"{self.place(row, column)}: {cell[:40]!r} is not a time in ISO 8601")
+            raise TimingError(
+                f"{self.place(row, column)}: {cell[:40]!r} is not a time in ISO 8601",
+                stamps.notna().any(),
+            )
         return stamps.to_numpy()
 
     def _has_swallowed_rows(self) -> bool:

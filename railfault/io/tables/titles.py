@@ -11,7 +11,7 @@ def name_and_unit(title: str) -> tuple[str, str]:
     title = re.sub(
         r"^[xy]:\s*", "", unicodedata.normalize("NFKC", title[:_MAX_TITLE]).strip().lower()
     )
-    match = re.fullmatch(r"(.*?)\s*[\[(]\s*(.*?)\s*[\])]", title) or re.fullmatch(
+    match = re.fullmatch(r"(.*?)\s*[\[({<]\s*(.*?)\s*[\])}>]", title) or re.fullmatch(
         r"(.*?)(?:\s+in\s+|[\s_/,]+)(mm/m|km/h|kmh|[kcm]?m|[mµμun]?s|sec|min|[k]?n|dan|hz|[‰%]|per(?:mille|cent))",
         title,
     )
@@ -22,4 +22,6 @@ def name_and_unit(title: str) -> tuple[str, str]:
 def unit_as_written(title: str) -> str:
     unit = name_and_unit(title)[1]
     written = re.search(r"[\[(（]\s*([^\[(（]*?)\s*[\])）]$", title[-_MAX_TITLE:].strip())
-    return written[1] if unit and written else unit
+    return (
+        "" if unit in ("x", "y", "z") or "," in unit else written[1] if unit and written else unit
+    )

@@ -21,6 +21,7 @@ from railfault.pipelines.bogie.feature_groups import (
     group_sizes,
 )
 from railfault.pipelines.bogie.quality import unusable
+from railfault.pipelines.bogie.scoring import refuse_scoring_without_rpm
 from railfault.signal.spectral_kurtosis import MIN_BINS
 from railfault.signal.speed import is_turning, per_window
 
@@ -149,6 +150,8 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         n_modes = check.integer(self.n_modes, "n_modes", 1, _MAX_MODES)
         _, n_channels, window = as_windows(X).shape
         _check_shape(n_channels, window)
+        if rpm is not None and any(GROUPS[name].needs_rpm for name in groups):
+            refuse_scoring_without_rpm()
         self.window_ = window
         self.n_channels_ = n_channels
         self.fs_ = fs

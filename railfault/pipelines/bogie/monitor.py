@@ -1,6 +1,7 @@
 """Watches vibration against a baseline of healthy running."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -17,6 +18,7 @@ from railfault.pipelines.bogie.channels import telling_names
 from railfault.pipelines.bogie.diagnosis import Diagnosis
 from railfault.pipelines.bogie.false_alarms import HealthyScores
 from railfault.pipelines.bogie.features import BogieFeatures, Measurements
+from railfault.pipelines.bogie.history import History
 from railfault.pipelines.bogie.levels import BandLevels
 from railfault.pipelines.bogie.model import STANDSTILL_SHARE, BogieModel, gain_in_db
 from railfault.pipelines.bogie.novelty import mark_unfamiliar, set_idling_aside
@@ -64,6 +66,7 @@ class BogieMonitor(BogieModel):
     healthy_scores_: HealthyScores
     margins_: Margins
     limit_: float
+    history_: History
 
     def __init__(
         self, fs: float, *, bearing: Bearing | None = None, n_jobs: int | None = None
@@ -86,12 +89,56 @@ class BogieMonitor(BogieModel):
         """
         if self.bearing is not None and not isinstance(self.bearing, Bearing):
             raise TypeError("bearing must be a Bearing(n_balls, ball_diameter, pitch_diameter)")
-        measured = X if isinstance(X, Measurements) else self._measure_running(X, rpm)
+        if isinstance(X, Measurements):
+            measured = X
+        else:
+            measured = self._measure_running(self._new_features().fit(X, rpm=rpm), X, rpm)
         if len(measured) < MIN_WINDOWS:
             raise ValueError(
                 f"a baseline needs {MIN_WINDOWS} windows, and has {len(measured)}; add "
                 "recordings, or shorten the window"
             )
+        self.channel_names_ = telling_names(channel_names, measured.features.n_channels_)
+        self._learn(measured, 1)
+        return self
+
+    @atomic
+    def partial_fit(
+        self,
+        X: ArrayLike | Measurements,
+        rpm: ArrayLike | None = None,
+        *,
+        channel_names: Sequence[str] | None = None,
+    ) -> Self:
+        """Add healthy windows to the baseline, such as those of a new speed or season.
+
+        Up to 2048 windows, the result is that of `fit` on all of them. Beyond that, the baseline
+        rests on an even sample. Add only running that you know to be healthy: a slow fault that
+        is added becomes normal.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n), or Measurements
+        rpm : array_like, optional
+            As in `fit`, and needed if it was given there.
+        channel_names : sequence of str, optional
+            Those of X, to be matched with `channel_names_`.
+
+        Returns
+        -------
+        self
+        """
+        if not hasattr(self, "history_"):
+            return self.fit(X, rpm, channel_names=channel_names)
+        features = self._fitted_features()
+        new = X if isinstance(X, Measurements) else self._measure_running(features, X, rpm)
+        features.require_alike(new)
+        order = self._order_of(channel_names, features.n_channels_)
+        new = replace(new, values=new.values[:, order], level=new.level[:, order])
+        self._learn(self.history_.followed_by(new, features), self.history_.stride)
+        return self
+
+    def _learn(self, measured: Measurements, stride: int) -> None:
         held_out = np.concatenate(
             [
                 BandLevels.of(measured[np.delete(np.arange(len(measured)), part)]).excess(
@@ -101,7 +148,7 @@ class BogieMonitor(BogieModel):
             ]
         ).max(axis=1)
         self.features_ = measured.features
-        self.channel_names_ = telling_names(channel_names, measured.features.n_channels_)
+        self.history_ = History.of(measured, stride)
         self.baseline_ = Baseline.around(measured)
         self.band_levels_ = BandLevels.of(measured)
         self.healthy_scores_ = HealthyScores.of(held_out[:, None])
@@ -109,7 +156,6 @@ class BogieMonitor(BogieModel):
         usual = np.quantile(self.band_levels_.excess(measured).max(axis=1), _LIMIT_QUANTILE)
         self.limit_ = max(_LEAST_LIMIT, float(usual) + _LIMIT_MARGIN)
         self.standstill_rpm_ = STANDSTILL_SHARE * self.band_levels_.law.slowest
-        return self
 
     def health_index(
         self, X: ArrayLike, rpm: ArrayLike | None = None, *, gain: ArrayLike = 1.0
@@ -150,8 +196,9 @@ class BogieMonitor(BogieModel):
     def _normal_baseline(self) -> Baseline:
         return self.baseline_
 
-    def _measure_running(self, X: ArrayLike, rpm: ArrayLike | None) -> Measurements:
-        features = self._new_features().fit(X, rpm=rpm)
+    def _measure_running(
+        self, features: BogieFeatures, X: ArrayLike, rpm: ArrayLike | None
+    ) -> Measurements:
         windows, speeds = features.validate(X, rpm)
         rows = None if speeds is None else np.flatnonzero(quality.is_running(speeds))
         return features.measure(windows, speeds, self.n_jobs, rows)

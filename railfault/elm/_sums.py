@@ -1,0 +1,103 @@
+"""Normal equations that can grow: all that a ridge regression needs of the rows it has seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from railfault._parallel import checkpoint
+from railfault._state import Stored, require
+from railfault._typing import Array
+from railfault.elm._ridge import (
+    PENALTY_GRID,
+    least_error,
+    row_blocks,
+    significant_eigenpairs,
+    weighted,
+)
+
+_LEAST_FREEDOM = 1e-3  # of the rows
+
+
+@dataclass(frozen=True)
+class Sums(Stored):
+    """H'WH, H'WT, T'WT's diagonal and the total weight, for each group of rows.
+
+    Classes whose weights depend on their counts are groups of their own, so that rows seen
+    earlier can be weighed anew.
+    """
+
+    grams: Array
+    moments: Array
+    energies: Array
+    counts: Array
+
+    @classmethod
+    def of(
+        cls,
+        hidden: Callable[[slice | Array], Array],
+        n_hidden: int,
+        targets: Array,
+        repeats: Array,
+        groups: list[Array] | None,
+    ) -> Self:
+        n_groups = 1 if groups is None else len(groups)
+        grams = np.zeros((n_groups, n_hidden, n_hidden))
+        moments = np.zeros((n_groups, n_hidden, targets.shape[1]))
+        energies = np.zeros((n_groups, targets.shape[1]))
+        counts = np.zeros(n_groups)
+        for group in range(n_groups):
+            size = len(repeats) if groups is None else len(groups[group])
+            for block in row_blocks(size, n_hidden):
+                checkpoint()
+                rows = block if groups is None else groups[group][block]
+                outputs, wanted = weighted(hidden(rows), targets[rows], repeats[rows])
+                grams[group] += outputs.T @ outputs
+                moments[group] += outputs.T @ wanted
+                energies[group] += np.einsum("io,io->o", wanted, wanted)
+                counts[group] += repeats[rows].sum()
+        return cls(grams, moments, energies, counts)
+
+    def plus(self, other: "Sums") -> "Sums":
+        return Sums(
+            self.grams + other.grams,
+            self.moments + other.moments,
+            self.energies + other.energies,
+            self.counts + other.counts,
+        )
+
+    def equations(self, factors: Array) -> tuple[Array, Array]:
+        """H'WH and H'WT, with each group's weights times its factor."""
+        if len(factors) == 1:
+            return self.grams[0], self.moments[0]
+        return np.tensordot(factors, self.grams, 1), np.tensordot(factors, self.moments, 1)
+
+    def solve(
+        self, factors: Array, alpha: float | None, per_output: bool
+    ) -> tuple[float | Array, Array, Array]:
+        """The penalty, the output weights, and each output's expected squared error.
+
+        The rows are gone, so generalised cross-validation stands in for leaving one out.
+        """
+        gram, moments = self.equations(factors)
+        values, vectors = significant_eigenpairs(gram)
+        rotated = vectors.T @ moments
+        penalties = PENALTY_GRID * (values.sum() or 1) if alpha is None else np.array([alpha])
+        shrinkage = 1 / (values[:, None] + penalties)
+        explained = (rotated**2).T @ (shrinkage * (2 - values[:, None] * shrinkage))
+        total = self.counts.sum()
+        freedom = np.maximum(1 - values @ shrinkage / total, _LEAST_FREEDOM)
+        residual = ((factors @ self.energies)[:, None] - explained).clip(0)
+        errors = residual / total / freedom**2
+        errors[:, freedom == _LEAST_FREEDOM] += (factors @ self.energies)[:, None] / total
+        best = least_error(errors, per_output)
+        coef = vectors @ (rotated * shrinkage[:, np.atleast_1d(best)])
+        chosen = penalties[best] if np.ndim(best) else float(penalties[best])
+        return chosen, coef, errors[np.arange(len(errors)), best]
+
+    def _check_state(self) -> None:
+        n_groups, n_hidden, n_outputs = self.moments.shape
+        shapes = self.grams.shape, self.energies.shape, self.counts.shape
+        expected = (n_groups, n_hidden, n_hidden), (n_groups, n_outputs), (n_groups,)
+        require(shapes == expected, "its sums do not fit together")
