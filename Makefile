@@ -6,7 +6,7 @@ NATIVE := setup.py pyproject.toml $(wildcard csrc/* railfault/_core/*.pyx railfa
 # Older OpenBLAS builds need these on some CPUs, but they slow a current one, and so the peers.
 BENCH_ENV := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 
-.PHONY: demo test lint sanitize check-c check-install check-versions bench bench-quick accuracy papers
+.PHONY: demo test lint sanitize check-platforms check-install check-versions bench bench-quick accuracy papers
 
 demo: $(VENV)/.built
 	$(BIN)/railfault demo
@@ -22,8 +22,8 @@ lint: $(VENV)/.lint
 sanitize: $(VENV)/.test
 	tools/sanitize.sh $(abspath $(BIN)/python)
 
-check-c:
-	tools/check-c.sh
+check-platforms:
+	tools/check-platforms.sh
 
 check-install:
 	tools/check-install.sh $(PYTHON)

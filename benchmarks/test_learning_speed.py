@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from public_stack import POPULATION, intelelm_fit
@@ -65,13 +67,53 @@ def ridge_elm(contender, peer, n_hidden):
 @pytest.mark.parametrize("contender", ["railfault", "hpelm", "scikit-elm"])
 @pytest.mark.parametrize(
     ("n", "n_features", "n_hidden"),
-    [(100, 3, 50), (2400, 3, 50), (2400, 3, 200), (20_000, 20, 200), (200_000, 50, 200),
+    [(100, 3, 50), (1000, 3, 50), (2400, 3, 50), (2400, 3, 200),
+     (20_000, 20, 200), (200_000, 50, 200),
      pytest.param(1_000_000, 10, 100, marks=pytest.mark.slow)],
 )  # fmt: skip
 def test_elm_at_a_fixed_ridge(race, peer, n, n_features, n_hidden, contender):
     (X, y), run = thresholds(n, n_features, 2), ridge_elm(contender, peer, n_hidden)
     case = f"ELM fit and predict, {n:,} × {n_features}, {n_hidden} neurons"
     assert np.mean(race(case, contender, lambda: run(X, y)) == y) > 0.75
+
+
+@pytest.mark.parametrize("contender", ["railfault", "predicting after each", "pyoselm"])
+@pytest.mark.parametrize(("batch", "n_hidden"), [(20, 50), (200, 200)])
+def test_partial_fit(race, peer, batch, n_hidden, contender):
+    X, y = thresholds(500 + 50 * batch, 10, 2)
+    parts = [slice(500), *(slice(i, i + batch) for i in range(500, len(X), batch))]
+
+    def learn():
+        if contender == "pyoselm":
+            model = peer(contender).OSELMClassifier(n_hidden, "sigmoid", random_state=0)
+        else:
+            model = rf.ELMClassifier(n_hidden, alpha=1e-3, random_state=0)
+        for rows in parts:
+            model.partial_fit(X[rows], y[rows])
+            if contender == "predicting after each":
+                model.predict(X[:1])
+        return model.predict(X[:500])
+
+    case = f"`partial_fit`, 50 batches of {batch}, {n_hidden} neurons"
+    assert np.mean(race(case, contender, learn) == y[:500]) > 0.75
+
+
+@pytest.mark.parametrize("contender", ["railfault", "4000 neurons"])
+def test_auto_alpha_on_few_rows(race, contender):
+    X, y = thresholds(100, 3, 2)
+    model = rf.ELMClassifier(1000 if contender == "railfault" else 4000, random_state=0)
+    race('`alpha="auto"`, 100 rows, 1000 neurons', contender, lambda: model.fit(X, y))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [rf.WELMClassifier, rf.SparseWELMClassifier])
+def test_memory_with_many_classes(figure, kind):
+    X, y = thresholds(20_000, 20, 1)[0], np.arange(20_000) % 300
+    tracemalloc.start()
+    kind(1000, random_state=0).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    figure(f"`{kind.__name__}`, 20,000 rows, 300 classes, 1000 neurons", f"{peak / 2**20:.0f} MiB")
 
 
 def sphere(x):

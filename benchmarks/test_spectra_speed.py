@@ -50,6 +50,7 @@ FUNCTIONS = {
     "kurtogram": lambda x: rf.kurtogram(x, 1),
     "envelope_spectrum": lambda x: rf.envelope_spectrum(x, 1),
     "order_spectrum": lambda x: rf.order_spectrum(x, 1, np.linspace(1, 1.2, len(x))),
+    "order_spectrum at one speed": lambda x: rf.order_spectrum(x, 1, 1.0),
     "find_fault_lines": lambda x: rf.find_fault_lines(x, 1, {"knock": 1 / 997}),
 }
 

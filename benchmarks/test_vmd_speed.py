@@ -75,7 +75,7 @@ SWEEP = {
     "10,000 samples, 30 modes": (10_000, 30, 100, 0),
     "10,000 samples, 8 modes, tau 0.1": (10_000, 8, 100, 0.1),
     "10,000 samples, 8 modes": (10_000, 8, 5, 0),
-    "1,000,000 samples, 8 modes": (1_000_000, 8, 100, 0),
+    "1,000,000 samples, 8 modes": (1_000_000, 8, ITERATIONS, 0),
 }
 
 

@@ -6,14 +6,20 @@
  */
 #include "activation.h"
 
-enum { TILE = 4, SPAN = BATCH / 2, BLOCK_BYTES = 320 << 10, MIN_BLOCK = 64 };
+rf_neurons EXPAND(neurons, RF_TARGET, 32);
+
+/* A batch of float32 vectors holds up to twice as many samples as one of float64. */
+enum { UNIT = 2 * BATCH };
+enum { TILE = 4, SPAN = BATCH / 2, BLOCK_BYTES = 192 << 10, MIN_BLOCK = 32 };
 
 typedef struct {
     ptrdiff_t n_neurons, n_targets; /* padded to whole tiles */
     ptrdiff_t block, stride;        /* vectors in a block's row, and between its rows */
     ptrdiff_t first_target, width;  /* columns of the system */
     vec *neurons, *targets, *inputs, *roots;
-    double *system, *layer;
+    double *system;
+    ptrdiff_t (*nonzero)[2]; /* for each target, where in the block it is not 0 */
+    float *layer;
     size_t bytes;
 } workspace;
 
@@ -28,19 +34,21 @@ static workspace workspace_in(const rf_elm_problem *p, void *scratch)
     ptrdiff_t n_blocks = ceil_div(n_vectors, fitting > MIN_BLOCK ? fitting : MIN_BLOCK);
     if (n_blocks == 2) /* one long block spares computing the first twice for its residuals */
         n_blocks = 1;
-    w.block = padded(ceil_div(n_vectors, n_blocks), BATCH);
+    w.block = padded(ceil_div(n_vectors, n_blocks), UNIT);
     w.stride = w.block + 1; /* odd, to spread the rows over the cache's sets */
     w.first_target = padded(w.n_neurons, WIDTH);
     w.width = w.first_target + padded(w.n_targets, WIDTH);
     w.bytes = (size_t)(n_rows * w.stride) * sizeof(vec) +
-              (size_t)((w.width + p->n_features + 1) * w.n_neurons) * sizeof(double);
+              (size_t)((w.width + p->n_features + 1) * w.n_neurons) * sizeof(double) +
+              (size_t)w.n_targets * sizeof *w.nonzero;
     if (scratch) {
         w.neurons = scratch;
         w.targets = w.neurons + w.n_neurons * w.stride;
         w.inputs = w.targets + w.n_targets * w.stride;
         w.roots = w.inputs + p->n_features * w.stride;
         w.system = (double *)(w.roots + w.stride);
-        w.layer = w.system + w.n_neurons * w.width;
+        w.nonzero = (ptrdiff_t(*)[2])(w.system + w.n_neurons * w.width);
+        w.layer = (float *)(w.nonzero + w.n_targets);
     }
     return w;
 }
@@ -61,22 +69,45 @@ INLINE void combine_rows(vec sums[TILE][SPAN], const double *factors, ptrdiff_t 
                 sums[a][b] += factors[j * step + a] * rows[j * stride + b];
 }
 
-/* Every neuron's output for the BATCH vectors of samples from `at`. */
-static void fill_neurons(const rf_elm_problem *p, const workspace *w, ptrdiff_t at)
+static void fill_neurons(const rf_elm_problem *p, const workspace *w, ptrdiff_t first,
+                         ptrdiff_t count, ptrdiff_t length)
 {
-    const ptrdiff_t n_features = p->n_features, n_hidden = p->n_hidden, stride = w->stride;
-    const rf_activation activation = p->activation;
-    const vec *inputs = w->inputs + at, *roots = w->roots + at;
-    const double *weights = w->layer;
-    vec *row = w->neurons + at;
-    for (ptrdiff_t k = 0; k < n_hidden; k++, row += stride, weights += n_features + 1) {
-        vec z[BATCH];
-        EACH z[i] = splat(weights[n_features]);
-        for (ptrdiff_t f = 0; f < n_features; f++)
-            EACH z[i] += weights[f] * inputs[f * stride + i];
-        activate_batch(z, activation);
-        EACH row[i] = z[i] * roots[i];
+    const ptrdiff_t stride = w->stride * WIDTH;
+    float *inputs = (float *)w->inputs;
+    for (ptrdiff_t f = 0; f < p->n_features; f++) {
+        const double *from = p->features + f * p->n_samples + first;
+        for (ptrdiff_t i = 0; i < count; i++)
+            inputs[f * stride + i] = (float)from[i];
+        memset(inputs + f * stride + count, 0, (size_t)(length * WIDTH - count) * sizeof(float));
     }
+    EXPAND(neurons, RF_TARGET, 32)(&(rf_neurons_block){
+        length * WIDTH, p->n_features, p->n_hidden, stride, inputs, w->layer,
+        (const double *)w->roots, (double *)w->neurons, p->activation});
+}
+
+INLINE int is_zero(vec values)
+{
+    const lanes v = {values};
+    real_bits words[WIDTH], any = 0;
+    memcpy(words, &v.bits, sizeof words);
+    for (int i = 0; i < WIDTH; i++)
+        any |= words[i];
+    return !any;
+}
+
+/* With samples sorted by class, a one-hot target is 0 over most of a block. Only the rest of its
+ * row is written. */
+static void fill_target(const workspace *w, ptrdiff_t t, const double *from, ptrdiff_t count)
+{
+    ptrdiff_t begin = 0, end = ceil_div(count, WIDTH);
+    while (begin < end && is_zero(load_some(from + begin * WIDTH, count - begin * WIDTH)))
+        begin++;
+    while (begin < end && is_zero(load_some(from + (end - 1) * WIDTH, count - (end - 1) * WIDTH)))
+        end--;
+    for (ptrdiff_t i = begin; i < end; i++)
+        w->targets[t * w->stride + i] = load_some(from + i * WIDTH, count - i * WIDTH) * w->roots[i];
+    w->nonzero[t][0] = begin;
+    w->nonzero[t][1] = end;
 }
 
 /* Fills the block that begins at sample `first`, and returns its length in vectors. */
@@ -84,57 +115,78 @@ static ptrdiff_t fill_block(const rf_elm_problem *p, const workspace *w,
                             const double *fit_weights, ptrdiff_t first)
 {
     const ptrdiff_t count = smaller(w->block * WIDTH, p->n_samples - first);
-    const ptrdiff_t length = padded(ceil_div(count, WIDTH), BATCH);
+    const ptrdiff_t length = padded(ceil_div(count, WIDTH), UNIT);
     load_row(fit_weights + first, count, w->roots, length);
     for (ptrdiff_t i = 0; i < length; i++)
         w->roots[i] = vec_sqrt(w->roots[i]);
-    for (ptrdiff_t f = 0; f < p->n_features; f++)
-        load_row(p->features + f * p->n_samples + first, count, w->inputs + f * w->stride, length);
-    for (ptrdiff_t t = 0; t < w->n_targets; t++) {
-        vec *row = w->targets + t * w->stride;
-        int exists = t < p->n_outputs;
-        load_row(p->targets + exists * t * p->n_samples + first, exists * count, row, length);
-        for (ptrdiff_t i = 0; i < length; i++)
-            row[i] *= w->roots[i];
-    }
-    for (ptrdiff_t at = 0; at < length; at += BATCH)
-        fill_neurons(p, w, at);
+    for (ptrdiff_t t = 0; t < p->n_outputs; t++)
+        fill_target(w, t, p->targets + t * p->n_samples + first, count);
+    fill_neurons(p, w, first, count, length);
     for (ptrdiff_t k = p->n_hidden; k < w->n_neurons; k++)
         memset(w->neurons + k * w->stride, 0, (size_t)length * sizeof(vec));
     return length;
 }
 
-/* Adds to the system the products of TILE neurons from `k` with `count` other rows. */
+/* Of SPAN vectors. Summing them together takes a third of the shuffles. */
+INLINE void add_lane_sums(double *to, const vec *v)
+{
+#if defined(X86_VECTORS) && VECTOR_BYTES == 64
+    vec first = _mm512_unpacklo_pd(v[0], v[1]) + _mm512_unpackhi_pd(v[0], v[1]);
+    vec second = _mm512_unpacklo_pd(v[2], v[3]) + _mm512_unpackhi_pd(v[2], v[3]);
+    vec both = _mm512_shuffle_f64x2(first, second, 0x44) + _mm512_shuffle_f64x2(first, second, 0xEE);
+    both = _mm512_shuffle_f64x2(both, both, 0x08) + _mm512_shuffle_f64x2(both, both, 0x0D);
+    _mm256_storeu_pd(to, _mm256_loadu_pd(to) + _mm512_castpd512_pd256(both));
+#else
+    for (int b = 0; b < SPAN; b++)
+        to[b] += lane_sum(v[b]);
+#endif
+}
+
+/* Adds to the system the products of TILE neurons from `k` with `count` other rows. On the
+ * `diagonal`, those are the same neurons, and only the upper triangle is needed. */
 INLINE void add_products(const workspace *w, ptrdiff_t k, const vec *others, const int count,
-                         ptrdiff_t column, ptrdiff_t begin, ptrdiff_t end)
+                         const int diagonal, ptrdiff_t column, ptrdiff_t begin, ptrdiff_t end)
 {
     const ptrdiff_t stride = w->stride;
     const vec *neurons = w->neurons + k * stride;
     vec sums[TILE][SPAN] = {0};
     for (ptrdiff_t i = begin; i < end; i++)
         for (int a = 0; a < TILE; a++)
-            for (int b = 0; b < count; b++)
+            for (int b = diagonal ? a : 0; b < count; b++)
                 sums[a][b] += neurons[a * stride + i] * others[b * stride + i];
-    for (int a = 0; a < TILE; a++)
-        for (int b = 0; b < count; b++)
-            w->system[(k + a) * w->width + column + b] += lane_sum(sums[a][b]);
+    for (int a = 0; a < TILE; a++) {
+        double *row = w->system + (k + a) * w->width + column;
+        if (count == SPAN)
+            add_lane_sums(row, sums[a]);
+        else
+            for (int b = 0; b < count; b++)
+                row[b] += lane_sum(sums[a][b]);
+    }
 }
 
-/* Adds one column of H'WT, and returns the target's energy. With samples sorted by class,
- * a one-hot target is zero over most of the block, which is skipped. */
-static double add_target(const workspace *w, ptrdiff_t t, ptrdiff_t length)
+/* Adds TILE rows of the system from `k`, sparing the columns that are only padding. */
+static void add_tile_row(const rf_elm_problem *p, const workspace *w, ptrdiff_t k, ptrdiff_t length)
 {
-    const vec *row = w->targets + t * w->stride, zero = splat(0);
-    ptrdiff_t begin = 0, end = length;
-    while (begin < end && !memcmp(row + begin, &zero, sizeof zero))
-        begin++;
-    while (begin < end && !memcmp(row + end - 1, &zero, sizeof zero))
-        end--;
-    for (ptrdiff_t k = 0; k < w->n_neurons && begin < end; k += TILE)
-        add_products(w, k, row, 1, w->first_target + t, begin, end);
-    vec energy = zero;
-    for (ptrdiff_t i = begin; i < end; i++)
-        energy += row[i] * row[i];
+    add_products(w, k, w->neurons + k * w->stride, SPAN, 1, k, 0, length);
+    for (ptrdiff_t t = 0; t < p->n_outputs; t++)
+        if (w->nonzero[t][0] < w->nonzero[t][1])
+            add_products(w, k, w->targets + t * w->stride, 1, 0, w->first_target + t,
+                         w->nonzero[t][0], w->nonzero[t][1]);
+    for (ptrdiff_t column = k + SPAN; column < p->n_hidden; column += SPAN) {
+        const vec *others = w->neurons + column * w->stride;
+        if (p->n_hidden - column > SPAN / 2)
+            add_products(w, k, others, SPAN, 0, column, 0, length);
+        else
+            add_products(w, k, others, SPAN / 2, 0, column, 0, length);
+    }
+}
+
+static double target_energy_in_block(const rf_elm_problem *p, const workspace *w)
+{
+    vec energy = splat(0);
+    for (ptrdiff_t t = 0; t < p->n_outputs; t++)
+        for (ptrdiff_t i = w->nonzero[t][0]; i < w->nonzero[t][1]; i++)
+            energy += w->targets[t * w->stride + i] * w->targets[t * w->stride + i];
     return lane_sum(energy);
 }
 
@@ -184,7 +236,7 @@ static void back_substitute(const workspace *w)
 static double energy_of_target_columns(const workspace *w)
 {
     vec energy = splat(0);
-    for (const double *row = w->system; row < w->layer; row += w->width)
+    for (const double *row = w->system; row < w->system + w->n_neurons * w->width; row += w->width)
         for (ptrdiff_t column = w->first_target; column < w->width; column += WIDTH)
             energy += load(row + column) * load(row + column);
     return lane_sum(energy);
@@ -231,6 +283,12 @@ static double block_error(const rf_elm_problem *p, const workspace *w, ptrdiff_t
     vec error = splat(0), *error_weights = w->inputs;
     load_row(p->error_weights + first, smaller(w->block * WIDTH, p->n_samples - first),
              error_weights, length);
+    for (ptrdiff_t t = 0; t < w->n_targets; t++) {
+        const int exists = t < p->n_outputs;
+        const ptrdiff_t begin = exists ? w->nonzero[t][0] : 0, end = exists ? w->nonzero[t][1] : 0;
+        memset(w->targets + t * w->stride, 0, (size_t)begin * sizeof(vec));
+        memset(w->targets + t * w->stride + end, 0, (size_t)(length - end) * sizeof(vec));
+    }
     for (ptrdiff_t at = 0; at < length; at += SPAN) {
         vec squares[SPAN] = {0}, leverages[SPAN] = {0};
         add_squared_residuals(w, at, squares);
@@ -265,17 +323,15 @@ int KERNEL(elm_fitness)(const rf_elm_problem *p, const double *layer, const doub
     memset(w.system, 0, (size_t)(n * w.width) * sizeof(double));
     for (ptrdiff_t k = 0; k < p->n_hidden; k++)
         for (ptrdiff_t f = 0; f <= p->n_features; f++)
-            w.layer[k * (p->n_features + 1) + f] = layer[f * p->n_hidden + k];
+            w.layer[k * (p->n_features + 1) + f] = (float)layer[f * p->n_hidden + k];
 
     double target_energy = 0;
     ptrdiff_t first = 0, length = 0;
     for (; first < p->n_samples; first += w.block * WIDTH) {
         length = fill_block(p, &w, fit_weights, first);
-        for (ptrdiff_t t = 0; t < p->n_outputs; t++)
-            target_energy += add_target(&w, t, length);
+        target_energy += target_energy_in_block(p, &w);
         for (ptrdiff_t k = 0; k < n; k += TILE) {
-            for (ptrdiff_t column = k; column < n; column += SPAN)
-                add_products(&w, k, w.neurons + column * w.stride, SPAN, column, 0, length);
+            add_tile_row(p, &w, k, length);
             if (interrupted(poll, (n - k + p->n_features) * length))
                 return RF_INTERRUPTED;
         }

@@ -26,6 +26,9 @@ typedef struct {
  * x must be finite. A constant gives unit = 0 exactly. */
 typedef void rf_normalize(const void *x, ptrdiff_t n, void *unit, double *mean, double *scale);
 
+/* The means of x^2 and x^4. */
+typedef void rf_moments(const void *x, ptrdiff_t n, double *second, double *fourth);
+
 typedef struct {
     ptrdiff_t n_bins, n_channels, n_modes, max_iter;
     double alpha, tau, tol;
@@ -84,6 +87,17 @@ typedef struct {
     int leave_one_out;
 } rf_elm_problem;
 
+/* Within the fitness: each neuron's outputs, times `roots`, for a whole number of batches of
+ * samples. The rows of `inputs` and of `outputs` are `stride` values apart. */
+typedef struct {
+    ptrdiff_t n_samples, n_features, n_hidden, stride;
+    const float *inputs, *layer; /* (feature, sample) and (neuron, feature + bias) */
+    const double *roots;
+    double *outputs;
+    rf_activation activation;
+} rf_neurons_block;
+typedef void rf_neurons(const rf_neurons_block *block);
+
 /* Solves the weighted ridge problem of one hidden layer (feature + bias, neuron).
  * `fit_weights` may be NULL, meaning the error weights. `result` gets the RMSE and
  * the norm of the output weights, both infinite if the system is singular. */
@@ -110,6 +124,7 @@ typedef int rf_firefly(const rf_firefly_rule *rule, const double *swarm,
 /* The kernels from `activate` on are in the float64 tables alone. */
 typedef struct {
     rf_normalize *normalize;
+    rf_moments *moments;
     rf_vmd_scratch *vmd_scratch;
     rf_vmd *vmd;
     rf_protrugram_scratch *protrugram_scratch;

@@ -37,7 +37,7 @@ typedef uint32_t real_bits;
 #define REGISTERS 16
 #endif
 
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
 typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef real_bits vec_bits __attribute__((vector_size(VECTOR_BYTES)));
 #define INLINE static inline __attribute__((always_inline, unused))

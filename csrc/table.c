@@ -2,6 +2,7 @@
 #include "kernel.h"
 
 rf_normalize KERNEL(normalize);
+rf_moments KERNEL(moments);
 rf_vmd_scratch KERNEL(vmd_scratch);
 rf_vmd KERNEL(vmd);
 rf_protrugram_scratch KERNEL(protrugram_scratch);
@@ -19,6 +20,7 @@ rf_vmd KERNEL(vmd_nodes);
 
 const rf_kernels KERNEL(table) = {
     .normalize = KERNEL(normalize),
+    .moments = KERNEL(moments),
     .vmd_scratch = KERNEL(vmd_scratch),
     .vmd = KERNEL(vmd),
     .protrugram_scratch = KERNEL(protrugram_scratch),

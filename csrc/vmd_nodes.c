@@ -173,6 +173,7 @@ static void place_first_panels(mesh *m)
 
 static void halve_panel(mesh *m, ptrdiff_t index)
 {
+    const chebyshev *table = &m->table;
     const panel whole = m->panels[index];
     const ptrdiff_t halves[2] = {index, m->n_panels++}, lower = whole.count / 2;
     place_panel(m, halves[0], whole.first, lower);
@@ -185,7 +186,7 @@ static void halve_panel(mesh *m, ptrdiff_t index)
         }
     for (ptrdiff_t row = FIRST_STATE; row < n_rows(m->problem); row++) {
         real series[NODES];
-        combine_rows(m->table.by_node, values_of(m, row, index), series);
+        combine_rows(table->by_node, values_of(m, row, index), series);
         for (int half = 0; half < 2; half++)
             for (int i = 0; i < NODES; i += WIDTH)
                 store(values_of(m, row, halves[half]) + i,

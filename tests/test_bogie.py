@@ -261,3 +261,23 @@ def test_every_entry_refuses_a_misshapen_rpm_alike(bogie_model, healthy, rpm):
     ]:
         with pytest.raises(ValueError, match="must be one number, or have"):
             call()
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_search_with_rpm_works_or_fails_loudly(bogie, routing):
+    def search(scoring):
+        model = rf.BogieClassifier(bogie.fs, classifier=rf.WELMClassifier(20), random_state=0)
+        grid = GridSearchCV(model, {"n_modes": [2]}, scoring=scoring, cv=2)
+        return grid.fit(bogie.X[::6, :2000], bogie.y[::6], rpm=bogie.rpm[::6]).best_score_
+
+    with sklearn.config_context(enable_metadata_routing=routing):
+        with pytest.raises(ValueError, match="RpmScorer"):
+            search("balanced_accuracy")
+        if routing:
+            assert search(rf.RpmScorer()) > 0 and search(None) > 0
+
+
+def test_a_saved_transformer_keeps_its_output_type(bogie, tmp_path):
+    features = rf.BogieFeatures(bogie.fs).set_output(transform="pandas").fit(bogie.X)
+    rf.save(features, tmp_path / "m")
+    assert "channel0_kurtosis" in rf.load(tmp_path / "m").transform(bogie.X[:1]).columns

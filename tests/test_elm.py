@@ -119,3 +119,54 @@ def test_metrics():
     assert rf.metrics.false_negative_rate(true, list("aanaanba"), normal_label="n") == 0.25
     with pytest.raises(ValueError, match="normal_label"):
         rf.metrics.false_negative_rate(true, predicted)
+
+
+@pytest.mark.parametrize("kind", [rf.ELMClassifier, rf.WELMClassifier])
+@pytest.mark.parametrize("start", ["fit", "partial_fit"])
+def test_partial_fit_solves_the_ridge_of_all_rows(kind, start, tmp_path):
+    rows = np.r_[0:60, np.flatnonzero(Y[60:]) + 60]
+    model = getattr(kind(30, alpha=0.1, random_state=0), start)(X[:60], Y[:60])
+    for part in np.array_split(rows[60:], 7):
+        rf.save(model.partial_fit(X[part], Y[part]), tmp_path / "m")
+        model = rf.load(tmp_path / "m")
+    inputs = (X[rows] - model.mean_) / model.scale_
+    outputs = oracles.ACTIVATIONS["sigmoid"](
+        inputs @ model.hidden_layer_[:-1] + model.hidden_layer_[-1]
+    )
+    balanced = len(rows) / 2 / np.bincount(Y[rows])[Y[rows]]
+    weights = balanced if kind is rf.WELMClassifier else np.ones(len(rows))
+    assert_allclose(
+        model.coef_, oracles.ridge(outputs, np.eye(2)[Y[rows]], weights, 0.1), rtol=1e-6
+    )
+
+
+def test_partial_fit_chooses_its_penalty_and_probabilities_well():
+    X, y = make_classification(6000, 6, n_informative=4, n_classes=3, flip_y=0.2, random_state=0)
+    whole, grown = (
+        rf.ELMClassifier(random_state=0).fit(X[:1500], y[:1500]),
+        rf.ELMClassifier(random_state=0),
+    )
+    for rows in np.split(np.arange(1500), 15):
+        grown.partial_fit(X[rows], y[rows], classes=[0, 1, 2])
+    losses = [log_loss(y[1500:], model.predict_proba(X[1500:])) for model in (whole, grown)]
+    assert losses[1] < 1.05 * losses[0]
+    with pytest.raises(ValueError, match="new class '7'"):
+        grown.partial_fit(X[:1], [7])
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_noisy_output_does_not_spoil_a_clean_one(method):
+    clean = np.sin(2 * X[:, 0]) * X[:, 1]
+    noise = np.random.default_rng(0).normal(size=len(X))
+    alone, both = (
+        getattr(rf.ELMRegressor(random_state=0), method)(X, y) for y in (clean, np.c_[clean, noise])
+    )
+    assert_allclose(both.predict(X)[:, 0], alone.predict(X), atol=1e-6)
+    assert both.alpha_[0] == pytest.approx(alone.alpha_) and both.alpha_[1] > 1e3 * alone.alpha_
+
+
+def test_late_calibration_does_not_see_later_changes_to_the_rows():
+    changed = X.copy()
+    late = rf.ELMClassifier(30, random_state=0).fit(changed, Y)
+    changed[:] = 0
+    assert late.temperature_ == rf.ELMClassifier(30, random_state=0).fit(X, Y).temperature_

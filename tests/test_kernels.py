@@ -136,7 +136,14 @@ def test_elm_fitness(activation, leave_one_out, own_weights):
         )  # fmt: skip
         used = fit_weights if own_weights else weights
         expected = oracles.elm_fitness(layer, X, targets, used, weights, *options)
-        assert_allclose(fitness[0], expected, rtol=1e-7)
+        assert_allclose(fitness[0], expected, rtol=2e-5)  # its neurons are float32
+
+
+@PRECISIONS
+def test_moments(dtype, error):
+    for n in LENGTHS:
+        x = noise(2, n).astype(dtype)
+        assert_allclose(kernels.moments(x), [(x**k).mean(axis=1) for k in (2, 4)], rtol=error)
 
 
 def test_firefly():

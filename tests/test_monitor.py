@@ -116,3 +116,14 @@ def test_a_trend_never_looks_ahead():
 
 def test_gaps_in_the_index_hide_nothing():
     assert rf.find_trend([0, 12, np.nan, 12, np.nan, 12]).alarm == 5
+
+
+def test_a_baseline_grows_to_what_one_fit_gives(bogie, tmp_path):
+    X, rpm = bogie.X[bogie.y == "normal"][:60], bogie.rpm[bogie.y == "normal"][:60]
+    rf.save(rf.BogieMonitor(bogie.fs).partial_fit(X[:20], rpm[:20]), tmp_path / "m")
+    grown = rf.load(tmp_path / "m").partial_fit(X[20:21], rpm[20:21]).partial_fit(X[21:], rpm[21:])
+    whole = rf.BogieMonitor(bogie.fs).fit(X, rpm)
+    indices = [model.health_index(bogie.X[::9], bogie.rpm[::9]) for model in (grown, whole)]
+    np.testing.assert_allclose(*indices, atol=1e-4)
+    with pytest.raises(ValueError, match="needs rpm"):
+        grown.partial_fit(X[:5])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import railfault as rf
 from railfault.optimize import differential_evolution, firefly, genetic, self_adaptive_de
 from railfault.optimize._evolution import _partners
 
@@ -91,3 +92,32 @@ def test_tie_break_steers_among_near_equal_values():
 
     self_adaptive_de(nearly_flat, BOX, tie_tolerance=0.015, vectorized=True, rng=0)
     assert_allclose(last, 2, atol=0.05)
+
+
+EVERY = [getattr(rf.optimize, name) for name in rf.optimize.__all__]
+
+
+@pytest.mark.parametrize("method", EVERY)
+def test_integer_dimensions_take_each_integer_and_nothing_else(method):
+    seen = []
+
+    def cost(points):
+        seen.append(points)
+        return ((points - [2.4, 0.3]) ** 2).sum(axis=1)
+
+    result = method(cost, [(0.5, 4.2), (-1, 1)], integrality=[True, False], vectorized=True, rng=0)
+    assert set(np.concatenate(seen)[:, 0]) == {1, 2, 3, 4}
+    assert result.x[0] == 2 and result.x[1] == pytest.approx(0.3, abs=0.01)
+    with pytest.raises(ValueError, match="holds no integer"):
+        method(cost, [(0.2, 0.8)], integrality=[True])
+
+
+def test_firefly_follows_its_budget_and_reaches_a_corner():
+    def bumpy(points):
+        return (points**2 + 10 - 10 * np.cos(2 * np.pi * points)).sum(axis=1)
+
+    def best(**options):
+        return rf.optimize.firefly(bumpy, [(1, 5), (1, 10), (1, 100)], vectorized=True, **options)
+
+    assert sum(best(rng=seed).fun < 3.01 for seed in range(20)) >= 18
+    assert (best(rng=0, max_iter=10**5, max_evals=3030).history == best(rng=0).history).all()

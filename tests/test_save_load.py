@@ -40,7 +40,10 @@ def test_every_kind_comes_back_whole(tmp_path):
     for name, model in saved_models.fitted().items():
         rf.save(model, tmp_path / name)
         loaded = rf.load(tmp_path / name)
-        assert repr(loaded) == repr(model) and vars(loaded).keys() == vars(model).keys()
+        assert (
+            repr(loaded) == repr(model)
+            and loaded.__getstate__().keys() == model.__getstate__().keys()
+        )
         assert_array_equal(outputs(name, loaded), outputs(name, model))
         assert name in [released.stem for released in RELEASED]
 

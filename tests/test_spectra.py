@@ -153,3 +153,19 @@ def test_analyze_takes_the_band_of_the_fault_or_else_of_the_impacts():
     x = impacts(81.125, 2500) + 2 * impacts(37, 7500, noise=0)
     assert rf.analyze(x, FS, faults=FAULTS).best_band[0] < 2500
     assert rf.analyze(impacts(81.125, 2500), FS).envelope.peaks(1).frequencies == [81]
+
+
+@pytest.mark.parametrize("n", [10_000, 20_011])
+@pytest.mark.parametrize("level", [lambda t: 0 * t, lambda t: 3 * (t > 0.5), lambda t: 40 * t])
+def test_an_envelope_line_keeps_its_height_at_any_length_and_level(n, level):
+    t = np.arange(n) / n
+    x = (1 + 0.5 * np.cos(2 * np.pi * 100 * t)) * np.cos(2 * np.pi * 3000 * t) + level(t)
+    assert rf.envelope_spectrum(x, n).amplitudes[100] == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_long_prime_length_has_the_plain_transforms_lines():
+    x = np.random.default_rng(0).normal(size=(2, 20_011))
+    window = 1 - np.cos(2 * np.pi * np.arange(20_011) / 20_011)
+    centered = x - np.average(x, axis=1, weights=window)[:, None]
+    expected = 2 * np.abs(np.fft.rfft(centered * window, norm="forward"))
+    assert_allclose(rf.order_spectrum(x, 1, 60).amplitudes[:, 1:], expected[:, 1:], atol=1e-12)

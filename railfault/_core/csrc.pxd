@@ -41,6 +41,7 @@ cdef extern from "railfault.h" nogil:
 
     ctypedef struct rf_kernels:
         void (*normalize)(const void *, ptrdiff_t, void *, double *, double *) noexcept nogil
+        void (*moments)(const void *, ptrdiff_t, double *, double *) noexcept nogil
         size_t (*vmd_scratch)(const rf_vmd_problem *) noexcept nogil
         int (*vmd)(const rf_vmd_problem *, const void *, const double *, rf_vmd_result *,
                    void *, rf_poll *) except -1 nogil

@@ -6,6 +6,7 @@ TARGET: str
 ACTIVATIONS: tuple[str, ...]
 
 def normalize(rows: Array) -> tuple[Array, Array, Array]: ...
+def moments(rows: Array) -> Array: ...
 def vmd(
     spectra: Array,
     starts: Array,

@@ -71,6 +71,18 @@ def normalize(const floating[:, ::1] rows):
     return result
 
 
+def moments(const floating[:, ::1] rows):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    cdef Py_ssize_t i, count = rows.shape[0], n = rows.shape[1]
+    require(n > 0)
+    result = np.empty((2, count))
+    cdef double[:, ::1] means = result
+    with nogil:
+        for i in range(count):
+            table.moments(&rows[i, 0], n, &means[0, i], &means[1, i])
+    return result
+
+
 def vmd(const floating[:, :, ::1] spectra, const double[:, :, ::1] starts, double[:, ::1] centers,
         floating[:, :, :, ::1] modes, int64_t[::1] n_iter, uint8_t[::1] converged,
         double alpha, double tau, double tol, Py_ssize_t max_iter, bint dc):

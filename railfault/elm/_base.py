@@ -1,10 +1,12 @@
 """The hidden layer and output layer that all the ELMs share."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from railfault import _validation as check
@@ -13,17 +15,21 @@ from railfault._scaling import mean_and_spread, standardize
 from railfault._state import Stored, atomic, require
 from railfault._typing import Array
 from railfault.elm import _classes
+from railfault.elm._deferred import Deferring
 from railfault.elm._ridge import RidgeProblem, Solution, row_blocks
 
 MAX_HIDDEN = 10_000
 # The spread of a neuron's input over standardised data: curved, but rarely saturated.
 _INPUT_SPREAD = 1.5
 _BIAS_RANGE = 2.0
+# Calibration would double the time of such a fit, so it waits until a probability is wanted.
+_SMALL_FIT = 2**14  # values
+_SMALL_LAYER = 256
 
 Tuned = tuple[RidgeProblem, float | None]
 
 
-class BaseELM(BaseEstimator, Stored):
+class BaseELM(Deferring, Stored):
     """Standardised inputs, one layer of neurons, and a ridge regression on their outputs."""
 
     n_hidden: int
@@ -96,22 +102,19 @@ class BaseELM(BaseEstimator, Stored):
         ranges = self._layer_ranges()
         self.hidden_layer_ = rng.uniform(-1, 1, ranges.shape) * ranges
 
-    def _hidden(self, X: Array) -> Array:
-        inputs = np.ones((X.shape[1] + 1, len(X)))
-        standardize(X, self.mean_, self.scale_, out=inputs[:-1])
-        outputs = self.hidden_layer_.T @ inputs
-        kernels.activate(outputs, self.activation)
-        return outputs.T
+    @property
+    def _hidden(self) -> Callable[[Array], Array]:
+        return partial(_neurons, self.mean_, self.scale_, self.hidden_layer_, self.activation)
 
     def _problem(self, X: Array, targets: Array, weights: Array, repeats: Array) -> RidgeProblem:
-        return RidgeProblem(
-            lambda rows: self._hidden(X[rows]), self.n_hidden, targets, weights, repeats
-        )
+        hidden = self._hidden
+        return RidgeProblem(lambda rows: hidden(X[rows]), self.n_hidden, targets, weights, repeats)
 
     def _fit_output_layer(
         self, problem: RidgeProblem, penalty: float | None, per_output: bool = False
     ) -> Solution:
         solution = problem.solve(penalty, per_output)
+        self.__dict__.pop("_pending", None)
         self.alpha_ = solution.alpha
         self.coef_ = solution.coef
         return solution
@@ -164,12 +167,18 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         targets = _classes.targets(labels, len(self.classes_), self.encoding)
         rng = self._rng()
         self._start(features, repeats, rng)
+        is_small = features.size <= _SMALL_FIT and self.n_hidden <= _SMALL_LAYER
+        if is_small:
+            features = features.copy()
         problem = self._problem(features, targets, weights, repeats)
         problem, penalty = self._tune(features, labels, problem, factors, rng)
         solution = self._fit_output_layer(problem, penalty)
-        rows, row_weights = _classes.calibration_rows(labels, weights)
-        scores = self._class_scores(problem.held_out_scores(solution, rows))
-        self.temperature_ = _classes.temperature(scores, labels[rows], row_weights)
+        scores = partial(_classes.scores, n_classes=len(self.classes_), encoding=self.encoding)
+        calibrate = partial(_calibrate, problem, solution, labels, weights, scores)
+        if is_small:
+            self._defer(("temperature_",), calibrate)
+        else:
+            (self.temperature_,) = calibrate()
         return self
 
     def _tune(
@@ -204,6 +213,23 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
     def predict_proba(self, X: ArrayLike) -> Array:
         """A softmax of the scores. Class weights act as the prior."""
         return _classes.softmax(self._class_scores(self._outputs(X)) / self.temperature_, axis=1)
+
+
+def _neurons(mean: Array, scale: Array, layer: Array, activation: str, X: Array) -> Array:
+    inputs = np.empty((X.shape[1] + 1, len(X)))
+    inputs[-1] = 1
+    standardize(X, mean, scale, out=inputs[:-1])
+    outputs = layer.T @ inputs
+    kernels.activate(outputs, activation)
+    return outputs.T
+
+
+def _calibrate(
+    problem: RidgeProblem, solution: Solution, labels: Array, weights: Array, scores: Callable
+) -> tuple[float]:
+    rows, row_weights = _classes.calibration_rows(labels, weights)
+    held_out = scores(problem.held_out_scores(solution, rows))
+    return (_classes.temperature(held_out, labels[rows], row_weights),)
 
 
 def _is_plain(X: Any) -> TypeGuard[Array]:

@@ -1,6 +1,5 @@
 """ELMs whose hidden layer is evolved: each adds an optimiser to one genome and fitness."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -116,10 +115,10 @@ class _EvolvedELM(BaseELMClassifier):
         self.n_evaluations_ = result.nfev
         self.n_iter_ = result.nit
         self.history_ = result.history
-        if evolved_weights is None:
-            return problem, penalty
-        self.sample_weight_ = evolved_weights[0, order.argsort()]
-        return replace(problem, weights=self.sample_weight_), penalty
+        fit_weights = problem.weights
+        if evolved_weights is not None:
+            fit_weights = self.sample_weight_ = evolved_weights[0, order.argsort()]
+        return self._problem(X, problem.targets, fit_weights, problem.repeats), penalty
 
 
 class FAELMClassifier(_EvolvedELM):

@@ -1,8 +1,5 @@
 """What lets an ELM with a fixed hidden layer go on learning."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
 from railfault import _validation as check
@@ -15,7 +12,6 @@ from railfault.elm._sums import Sums
 # `fit` keeps its sums only while they are this small, since they are saved with the model.
 _MOST_KEPT_BY_FIT = 2**20
 _MOST_KEPT = 2**28
-_SOLVED = ("coef_", "alpha_", "temperature_")
 
 
 class GrowingELM(BaseELM):
@@ -23,30 +19,18 @@ class GrowingELM(BaseELM):
 
     sums_: Sums | None
 
-    def __getattr__(self, name: str) -> Any:
-        pending = vars(self).get("_solution")
-        if pending is not None and name in _SOLVED:
-            if not pending:
-                pending.update(self._solve_sums())
-            if name in pending:
-                return pending[name]
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
-    def _solve_sums(self) -> dict[str, Any]:
-        raise NotImplementedError
-
     def _with_sums(
         self, problem: RidgeProblem, groups: list[Array] | None, factors: Array
     ) -> RidgeProblem:
         """For `fit`, which then solves from the same sums."""
-        self.__dict__.pop("_solution", None)
         self.sums_ = None
         if len(factors) * self.n_hidden**2 > _MOST_KEPT_BY_FIT:
             return problem
         self.sums_ = Sums.of(
             problem.hidden, self.n_hidden, problem.targets, problem.repeats, groups
         )
-        return replace(problem, equations=self.sums_.equations(factors))
+        equations = self.sums_.equations(factors)
+        return problem._replace(equations=equations)
 
     def _start_growing(self, X: Array, repeats: Array, n_groups: int) -> None:
         check.within_size_limit(
@@ -67,13 +51,10 @@ class GrowingELM(BaseELM):
         if unused.any() and not np.allclose(X[:, unused], self.mean_[unused], atol=0):
             raise ValueError("a feature that was constant in fit now varies; fit the model anew")
 
-    def _grow(self, X: Array, targets: Array, repeats: Array, groups: list[Array] | None) -> None:
-        self._penalty()
+    def _grow(self, X: Array, targets: Array, repeats: Array, groups: list[Array] | None) -> Sums:
         sums = Sums.of(lambda rows: self._hidden(X[rows]), self.n_hidden, targets, repeats, groups)
         self.sums_ = sums if self.sums_ is None else self.sums_.plus(sums)
-        for name in _SOLVED:
-            self.__dict__.pop(name, None)
-        self._solution: dict[str, Any] = {}
+        return self.sums_
 
     def _check_state(self) -> None:
         super()._check_state()

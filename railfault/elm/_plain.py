@@ -1,5 +1,6 @@
 """ELMs whose hidden layer stays random."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +16,10 @@ from railfault.elm import _classes
 from railfault.elm._base import BaseELMClassifier, Tuned, as_repeats
 from railfault.elm._growing import GrowingELM
 from railfault.elm._ridge import RidgeProblem
+from railfault.elm._sums import Sums
 
-_LEAST_TEMPERATURE = 0.02
+# Real scores have heavier tails than Gaussian ones. On trial tables, this much more matched `fit`.
+_EXTRA_TEMPERATURE = 0.12
 
 
 class ELMClassifier(BaseELMClassifier, GrowingELM):
@@ -107,8 +110,9 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
         groups = self._groups(labels)
         if self.sums_ is not None and len(self.sums_.counts) != len(groups or [None]):
             raise ValueError("class_weight has changed since the model was started; fit it anew")
-        self._grow(features, targets, repeats, groups)
-        self._factors()
+        sums = self._grow(features, targets, repeats, groups)
+        solve = partial(_solve_classes, sums, self._factors(), self._penalty())
+        self._defer(("alpha_", "coef_", "temperature_"), solve)
         return self
 
     @property
@@ -135,12 +139,12 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
     ) -> Tuned:
         return self._with_sums(problem, self._groups(labels), factors), self._penalty()
 
-    def _solve_sums(self) -> dict[str, Any]:
-        assert self.sums_ is not None
-        alpha, coef, errors = self.sums_.solve(self._factors(), self._penalty(), per_output=False)
-        # If each class's scores are Gaussian, their softmax at this temperature is the posterior.
-        temperature = max(errors.sum() / max(len(errors) - 1, 1), _LEAST_TEMPERATURE)
-        return {"alpha_": alpha, "coef_": coef, "temperature_": float(temperature)}
+
+def _solve_classes(sums: Sums, factors: Array, penalty: float | None) -> tuple:
+    alpha, coef, errors = sums.solve(factors, penalty, per_output=False)
+    # If each class's scores are Gaussian, their softmax at this temperature is the posterior.
+    temperature = errors.sum() / max(len(errors) - 1, 1) + _EXTRA_TEMPERATURE
+    return alpha, coef, float(temperature)
 
 
 class WELMClassifier(ELMClassifier):
@@ -235,7 +239,9 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
         # A target that was constant so far has added only zeros, so any scale will do.
         fallback = np.abs(self.target_mean_).clip(1).ravel()
         self.target_scale_ = np.where(self.target_scale_ > 0, self.target_scale_, fallback)
-        self._grow(features, self._targets(values), repeats, None)
+        sums = self._grow(features, self._targets(values), repeats, None)
+        penalty = self._penalty()
+        self._defer(("alpha_", "coef_"), lambda: sums.solve(np.ones(1), penalty, True)[:2])
         return self
 
     def _fix_target_scale(self, values: Array, repeats: Array) -> None:
@@ -246,11 +252,6 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
     def _targets(self, values: Array) -> Array:
         spread = np.where(self.target_scale_ > 0, self.target_scale_, np.inf)
         return standardize(values.reshape(len(values), -1), self.target_mean_.ravel(), spread).T
-
-    def _solve_sums(self) -> dict[str, Any]:
-        assert self.sums_ is not None
-        alpha, coef, _ = self.sums_.solve(np.ones(1), self._penalty(), per_output=True)
-        return {"alpha_": alpha, "coef_": coef}
 
     def predict(self, X: ArrayLike) -> Array:
         outputs = self._outputs(X) * self.target_scale_

@@ -1,8 +1,7 @@
 """The weighted ridge solve that gives every ELM its output weights."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,20 +20,18 @@ def row_blocks(n_rows: int, n_hidden: int) -> list[slice]:
     return blocks(n_rows, max(_BLOCK_VALUES // n_hidden, _MIN_BLOCK_ROWS))
 
 
-@dataclass(frozen=True)
-class Solution:
-    """Output weights for a penalty, with (H'WH + alpha I)^-1 = whitener @ whitener.T.
+class Solution(NamedTuple):
+    """Output weights for a penalty, with (H'WH + alpha I)^-1 = whitener() @ whitener().T.
 
     Where each output has its own penalty, the whitener is the first one's.
     """
 
     alpha: float | Array
     coef: Array
-    whitener: Array
+    whitener: Callable[[], Array]
 
 
-@dataclass(frozen=True)
-class RidgeProblem:
+class RidgeProblem(NamedTuple):
     """Minimise sum(weights * |targets - H coef|^2) + alpha |coef|^2.
 
     `hidden` gives rows of H on demand, so that memory does not grow with their number.
@@ -56,19 +53,22 @@ class RidgeProblem:
             rotated = vectors.T @ moments
             best = self._best_penalty(values, vectors, rotated, per_output)
             damped = values[:, None] + best
-            return Solution(best, vectors @ (rotated / damped), vectors / np.sqrt(damped[:, 0]))
+            coef = vectors @ (rotated / damped)
+            return Solution(best, coef, lambda: vectors / np.sqrt(damped[:, 0]))
         if alpha == 0 or (self._has_few_rows and self.equations is None):
             return self._solve_by_svd(alpha)
         gram, moments = self._normal_equations()
         if alpha < LEAST_PENALTY * gram.trace():
             return self._solve_by_svd(alpha)
-        whitener = _invert_lower(np.linalg.cholesky(gram + alpha * np.eye(len(gram)))).T
-        return Solution(alpha, whitener @ (whitener.T @ moments), whitener)
+        system = gram.copy()
+        system.flat[:: len(gram) + 1] += alpha
+        coef = np.linalg.solve(system, moments)
+        return Solution(alpha, coef, lambda: _invert_lower(np.linalg.cholesky(system)).T)
 
     def held_out_scores(self, solution: Solution, rows: Array) -> Array:
         """What the model would give each row, had one copy of it been left out."""
         hidden = self.hidden(rows)
-        whitened = hidden @ solution.whitener
+        whitened = hidden @ solution.whitener()
         kept = self._kept(np.einsum("ij,ij->i", whitened, whitened)[:, None], rows)
         return self.targets[rows] - (self.targets[rows] - hidden @ solution.coef) / kept
 
@@ -118,7 +118,7 @@ class RidgeProblem:
         damped = np.sqrt(values[keep] ** 2 + alpha)
         whitener = right[keep].T / damped
         projected = (left[:, keep] * (values[keep] / damped)).T @ triangle[:, self.n_hidden :]
-        return Solution(alpha, whitener @ projected, whitener)
+        return Solution(alpha, whitener @ projected, whitener.view)
 
     def _best_penalty(
         self, values: Array, vectors: Array, rotated_moments: Array, per_output: bool

@@ -73,4 +73,4 @@ class SparseWELMClassifier(WELMClassifier):
         biases = _STEEPNESS * rng.uniform(-_BIAS_RANGE, _BIAS_RANGE, self.n_hidden)
         self.hidden_layer_ = np.vstack([weights, biases - center @ weights])
         self.sums_ = None
-        return problem, self._penalty()
+        return self._problem(X, problem.targets, problem.weights, problem.repeats), self._penalty()

@@ -14,13 +14,20 @@ def unit_rows(x: Array) -> tuple[Array, Array]:
     return unit, scale[:, None]
 
 
+def even_moments(x: Array) -> Array:
+    """The means of x² and of x⁴ along the last axis, stacked."""
+    return kernels.moments(x.reshape(-1, x.shape[-1])).reshape(2, *x.shape[:-1])
+
+
 def steady_level(x: Array, drift_degree: int) -> tuple[Array, Array]:
     """Rows (count, n) without drift and of unit variance, and the RMS taken out, in dB."""
     unit, scale = unit_rows(x)
     if drift_degree:
         _remove_drift(unit, drift_degree)
-    spread = np.maximum(unit.std(axis=1, keepdims=True), np.finfo(unit.dtype).eps)
-    return unit / spread, 20 * (np.log10(spread) + np.log10(scale))[:, 0]
+    rms = np.sqrt(even_moments(unit)[0, :, None]).astype(unit.dtype)
+    spread = np.maximum(rms, np.finfo(unit.dtype).eps)
+    unit /= spread
+    return unit, 20 * (np.log10(spread) + np.log10(scale))[:, 0]
 
 
 def _remove_drift(rows: Array, degree: int) -> None:

@@ -13,7 +13,18 @@ from railfault.pipelines.catenary.quantities import QUANTITIES
 
 _COLUMNS = (
     *("quantity", "low", "high", "unit", "grade", "track", "section"),
-    *("from", "to", "speed from", "speed to", "note"),
+    *(
+        "from",
+        "to",
+        "speed from",
+        "speed to",
+        "note",
+        "notes",
+        "remark",
+        "remarks",
+        "comment",
+        "source",
+    ),
 )
 
 

@@ -19,6 +19,7 @@ from railfault.pipelines.catenary.run import CatenaryRun
 from railfault.pipelines.catenary.states import CURVES
 
 _INTERLEAVED_SHARE = 0.1  # of the rows, at which the track changes
+_USUALLY_NEEDED = (*CURVES, "state", "support")
 _FIELDS = {"state": "states", "support": "supports"}
 
 
@@ -27,7 +28,7 @@ def read_catenary(
     *,
     units: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
-    needed: Collection[str] = (*CURVES, "state", "support"),
+    needed: Collection[str] | None = None,
     format: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
@@ -45,9 +46,10 @@ def read_catenary(
         Such as ``{"force": "Fc"}``: the titles of "position", of any curve, or of "state",
         "support", "track", "section" or "speed", where they are not the usual ones. "#3" is the
         third column.
-    needed : collection of str
-        The columns that you will use, by those keys. Doubt about one of them is an error. Any
-        other is read only if it leaves no doubt.
+    needed : collection of str, optional
+        The columns that you will use, by those keys; any other is left if it gives trouble. By
+        default, doubt about height, force, gradient, state or support is an error, and so is a
+        bad cell in any curve.
     format, decimal, encoding, sheet
         As in `read_signal`.
 
@@ -69,11 +71,11 @@ def read_catenary(
     for name, given, known in (
         ("units", units, with_units),
         ("columns", columns, ROLES),
-        ("needed", needed, ROLES),
+        ("needed", needed or (), ROLES),
     ):
         if set(given) - set(known):
             raise ValueError(f"{name} may have the keys {known}; got {list(given)}")
-    asked = {"position", *needed, *columns, *units}
+    asked = {"position", *(_USUALLY_NEEDED if needed is None else needed), *columns, *units}
     with opened(path, format, decimal, encoding, sheet) as source:
         table = Table(source.text, decimal)
         titles = Columns(table.names, columns)
@@ -85,6 +87,9 @@ def read_catenary(
                 column = titles.find(role)
                 if column is not None and column not in used.values():
                     unit = units.get(role, units.get(quantity_of(role)))
+                    if needed is None and quantity_of(role) in MEASURED:
+                        titles.factor(role, column, unit)
+                        asked.add(role)
                     values[role] = _read(table, titles, role, column, unit, rows)
                     used[role] = column
             except ReadError:

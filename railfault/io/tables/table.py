@@ -95,7 +95,7 @@ class Table:
         cells = self._frame[column]
         if cells.dtype == float:
             return cells.to_numpy()
-        cells = cells.fillna("").astype(str).str.strip()
+        cells = cells.fillna("").astype(str).str.strip().str.replace("−", "-")
         if name_and_unit(self.names[column])[1] == "%":
             cells = cells.str.removesuffix("%").str.strip()
         mark = self.decimal or decimal_mark(cells[cells != ""][:_HEAD_LINES], self.delimiter) or "."

@@ -13,11 +13,12 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from railfault._parallel import blocks
 from railfault._typing import Array
 from railfault.signal.angle import resample_by_angle
 from railfault.signal.decomposition import vmd
 from railfault.signal.demodulation import demodulate
-from railfault.signal.levels import power_of, steady_level
+from railfault.signal.levels import even_moments, power_of, steady_level
 from railfault.signal.spectral_kurtosis import spectral_kurtosis_entropy
 
 MIN_WINDOW = 256
@@ -38,6 +39,7 @@ _LEVEL_BANDS = 12
 _RESONANCE_BANDS = 64
 _RESONANCE_NEIGHBOURS = 13  # such bands, centred on each
 _MODE_ITERATIONS = 50
+_MODE_SAMPLES = 2**15  # whose modes stay in the cache
 _WHITENING_PARTS = 256  # of the spectrum
 _MIN_WHITENING_BINS = 9
 _UNUSED_LOW_PARTS = 64  # the lowest of so many parts holds the shaft's own lines
@@ -68,6 +70,7 @@ class WindowBatch:
         self.exact, self.level = steady_level(rows, layout.drift_degree)
         self.x = self.exact.astype(np.float32, copy=False)
         self.spectrum = scipy.fft.rfft(self.x, norm="ortho")
+        self.power = power_of(self.spectrum)
         self.layout = layout
         # Not cached_property, whose lock in Python 3.11 would let one thread work at a time.
         self._envelopes: list[tuple[Array, Array]] = []
@@ -83,7 +86,7 @@ class WindowBatch:
 
     @property
     def envelopes(self) -> list[tuple[Array, Array]]:
-        self._envelopes = self._envelopes or _whitened_envelopes(self.spectrum, _ENVELOPE_BANDS)
+        self._envelopes = self._envelopes or _whitened_envelopes(self, _ENVELOPE_BANDS)
         return self._envelopes
 
     @property
@@ -110,19 +113,21 @@ def statistics(windows: WindowBatch) -> Array:
     x = windows.x
     size = np.abs(x)
     slope = np.diff(x)
+    slope_power, slope_kurtosis = _power_and_kurtosis(slope)
+    mean_slope = (x[:, -1] - x[:, 0]) / slope.shape[1]
     ratios = [
-        _kurtosis(x),
+        _power_and_kurtosis(x)[1],
         size.max(axis=1),
         size.mean(axis=1),
-        slope.std(axis=1),
-        _kurtosis(slope),
+        np.sqrt((slope_power - mean_slope**2).clip(0)),
+        slope_kurtosis,
     ]
     return np.column_stack([np.abs((x * x * x).mean(axis=1)), *np.log(np.add(ratios, _FAINT))])
 
 
 def bands(windows: WindowBatch) -> Array:
     """Each band's power, and its flatness, which falls where tones stand out."""
-    power = power_of(windows.spectrum) + _FAINT
+    power = windows.power + _FAINT
     edges = _band_edges(windows.layout.window)
     level = np.log(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges))
     flatness = np.add.reduceat(np.log(power), edges[:-1], axis=1) / np.diff(edges) - level
@@ -131,7 +136,7 @@ def bands(windows: WindowBatch) -> Array:
 
 def band_powers(windows: WindowBatch) -> Array:
     """Equal bands, in dB over the window's level. Wide ones, so that they scatter little."""
-    power = power_of(windows.spectrum) + _FAINT
+    power = windows.power + _FAINT
     edges = _even_edges(windows.layout.window, _LEVEL_BANDS)
     return 10 * np.log10(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges))
 
@@ -139,7 +144,7 @@ def band_powers(windows: WindowBatch) -> Array:
 def resonances(windows: WindowBatch) -> Array:
     """How far each narrow band stands above its neighbours. A defect's size and the speed tilt
     the spectrum, but the resonances that it rings stay where they are."""
-    power = power_of(windows.spectrum) + _FAINT
+    power = windows.power + _FAINT
     edges = _even_edges(windows.layout.window, _RESONANCE_BANDS)
     level = np.log(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges))
     return level - uniform_filter1d(level, _RESONANCE_NEIGHBOURS, mode="nearest")
@@ -148,12 +153,22 @@ def resonances(windows: WindowBatch) -> Array:
 def modes(windows: WindowBatch) -> Array:
     """Each mode's centre, energy and kurtosis. A fixed count of iterations is enough to place
     the modes, and keeps these features continuous in the signal."""
-    result = vmd(
-        windows.x, windows.layout.n_modes, init="uniform", max_iter=_MODE_ITERATIONS, tol=0
-    )
-    energy = np.einsum("ikn,ikn->ik", result.modes, result.modes) / windows.x.shape[1]
-    shape = np.log(_kurtosis(result.modes) + _FAINT)
-    return np.hstack([result.center_frequencies, np.log(energy + _FAINT), shape])
+    parts = []
+    for rows in blocks(len(windows.x), _MODE_SAMPLES // windows.x.shape[1]):
+        result = vmd(
+            windows.x[rows],
+            windows.layout.n_modes,
+            init="uniform",
+            max_iter=_MODE_ITERATIONS,
+            tol=0,
+        )
+        energy, kurtosis = _power_and_kurtosis(result.modes)
+        parts.append(
+            np.hstack(
+                [result.center_frequencies, np.log(energy + _FAINT), np.log(kurtosis + _FAINT)]
+            )
+        )
+    return np.vstack(parts)
 
 
 def envelopes(windows: WindowBatch) -> Array:
@@ -163,7 +178,7 @@ def envelopes(windows: WindowBatch) -> Array:
 
 def impacts(windows: WindowBatch) -> Array:
     """The same for the upper half of the spectrum alone, where a young defect rings."""
-    return _envelope_columns(_whitened_envelopes(windows.spectrum, _IMPACT_BANDS))
+    return _envelope_columns(_whitened_envelopes(windows, _IMPACT_BANDS))
 
 
 def _envelope_columns(envelopes: list[tuple[Array, Array]]) -> Array:
@@ -286,24 +301,23 @@ def _even_edges(window: int, count: int) -> Array:
     return np.linspace(1, window // 2 + 1, count + 1).astype(int)
 
 
-def _kurtosis(x: Array) -> Array:
-    squares = x * x
-    return (
-        np.einsum("...n,...n", squares, squares)
-        / x.shape[-1]
-        / (squares.mean(axis=-1) + _FAINT) ** 2
-    )
+def _power_and_kurtosis(x: Array) -> tuple[Array, Array]:
+    second, fourth = even_moments(x)
+    return second, fourth / (second + _FAINT) ** 2
 
 
-def _whitened_envelopes(spectrum: Array, bands: list[tuple[int, int]]) -> list[tuple[Array, Array]]:
+def _whitened_envelopes(
+    windows: WindowBatch, bands: list[tuple[int, int]]
+) -> list[tuple[Array, Array]]:
     """For each band, its envelope's mean square and its envelope's lines.
 
     The spectrum is whitened first, so that a loud tone or resonance cannot drown faint impacts.
     """
+    spectrum = windows.spectrum
     n_bins = spectrum.shape[1] - 1
     width = max(n_bins // _WHITENING_PARTS, _MIN_WHITENING_BINS)
-    local_power = uniform_filter1d(power_of(spectrum), width)
-    whitened = spectrum / np.sqrt(np.abs(local_power) + _FAINT)
+    local_power = uniform_filter1d(windows.power, width)
+    whitened = spectrum * (1 / np.sqrt(np.abs(local_power) + _FAINT))
     whitened[:, : n_bins // _UNUSED_LOW_PARTS] = 0
     result = []
     for low, high in np.multiply(bands, n_bins // 8).tolist():

@@ -47,6 +47,7 @@ _PAPER_BANDWIDTH = 10.0
 _DRIFT_DEGREES = {"paper": 0, "full": 5, "monitor": 5}
 _MAX_DRIFT_DEGREE = 16
 _BLOCK_SAMPLES = 2**17
+_HEAP_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -247,6 +248,9 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
             if rpm is not None:
                 mean_rpm[block] = rpm.mean(axis=1)
 
+        # glibc keeps freed memory only up to twice the largest block that it has seen freed.
+        # Without this, it faults each block's temporaries in anew, which takes a quarter longer.
+        np.empty(_HEAP_BYTES, np.uint8)
         parallel_map(fill, self.blocks_of(len(numbers)), count_workers(n_jobs, "n_jobs"))
         return Measurements(self, values, level, None if speeds is None else mean_rpm)
 
