@@ -6,13 +6,16 @@ NATIVE := setup.py pyproject.toml $(wildcard csrc/* railfault/_core/*.pyx railfa
 # Older OpenBLAS builds need these on some CPUs, but they slow a current one, and so the peers.
 BENCH_ENV := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 
-.PHONY: demo test lint sanitize check-platforms check-install check-versions bench bench-quick accuracy papers
+.PHONY: demo docs test lint sanitize check-platforms check-install check-versions bench bench-quick accuracy papers
 
 demo: $(VENV)/.built
 	$(BIN)/railfault demo
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -q
+
+docs: $(VENV)/.docs
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --keep-going docs build/docs
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -51,7 +54,7 @@ $(VENV)/.built: $(NATIVE) | $(BIN)/python
 	touch $@
 
 # The extras come from pyproject.toml directly, so that adding one does not recompile the kernels.
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.built
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs: $(VENV)/.%: $(VENV)/.built
 	$(BIN)/python tools/requirements.py $* > $@.txt
 	$(INSTALL) --requirement $@.txt
 	touch $@

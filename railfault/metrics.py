@@ -9,7 +9,25 @@ from railfault._typing import Array
 
 
 def recall_per_class(y_true: ArrayLike, y_pred: ArrayLike) -> dict[Any, float]:
-    """For each class in `y_true`, the share of it that was named correctly."""
+    """For each class in `y_true`, the share of it that was named correctly.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (samples,)
+        The true labels.
+    y_pred : array_like of shape (samples,)
+        The predicted labels.
+
+    Returns
+    -------
+    dict
+        By class.
+
+    Examples
+    --------
+    >>> rf.metrics.recall_per_class(list("aabb"), list("abbb"))
+    {'a': 0.5, 'b': 1.0}
+    """
     true, predicted = _labels(y_true, y_pred)
     return {
         name: float(np.mean(predicted[true == name] == name)) for name in np.unique(true).tolist()
@@ -17,7 +35,25 @@ def recall_per_class(y_true: ArrayLike, y_pred: ArrayLike) -> dict[Any, float]:
 
 
 def g_mean(y_true: ArrayLike, y_pred: ArrayLike) -> float:
-    """The geometric mean of the recalls: 0 if any class is never found."""
+    """The geometric mean of the recalls: 0 if any class is never found.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (samples,)
+        The true labels.
+    y_pred : array_like of shape (samples,)
+        The predicted labels.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> round(rf.metrics.g_mean(list("aabb"), list("abbb")), 3)
+    0.707
+    """
     recalls = np.array(list(recall_per_class(y_true, y_pred).values()))
     return float(np.prod(recalls ** (1 / len(recalls))))
 
@@ -25,7 +61,27 @@ def g_mean(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 def false_positive_rate(
     y_true: ArrayLike, y_pred: ArrayLike, *, normal_label: Any = "normal"
 ) -> float:
-    """False alarms: the share of normal samples called anything else."""
+    """False alarms: the share of normal samples called anything else.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (samples,)
+        The true labels.
+    y_pred : array_like of shape (samples,)
+        The predicted labels.
+    normal_label : label
+        The healthy class.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> rf.metrics.false_positive_rate(["normal", "normal", "flat"], ["normal", "flat", "flat"])
+    0.5
+    """
     truly_normal, called_normal = _normal(y_true, y_pred, normal_label)
     if not truly_normal.any():
         raise ValueError(f"y_true has no {normal_label!r} sample, so it can have no false alarm")
@@ -35,7 +91,27 @@ def false_positive_rate(
 def false_negative_rate(
     y_true: ArrayLike, y_pred: ArrayLike, *, normal_label: Any = "normal"
 ) -> float:
-    """Missed faults: the share of faulty samples called normal. A misnamed fault is no miss."""
+    """Missed faults: the share of faulty samples called normal. A misnamed fault is no miss.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (samples,)
+        The true labels.
+    y_pred : array_like of shape (samples,)
+        The predicted labels.
+    normal_label : label
+        The healthy class.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> rf.metrics.false_negative_rate(["normal", "flat", "flat"], ["normal", "normal", "flat"])
+    0.5
+    """
     truly_normal, called_normal = _normal(y_true, y_pred, normal_label)
     if truly_normal.all():
         raise ValueError("y_true has no faulty sample, so it can have no missed fault")

@@ -1,8 +1,10 @@
 """Every example in the manual and the docstrings runs."""
 
+import dataclasses
 import doctest
 import glob
 import importlib
+import inspect
 import pkgutil
 import re
 import shlex
@@ -46,7 +48,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_names_everything_public():
     reference = (ROOT / "docs/api.md").read_text("utf-8")
-    for package in rf, rf.io, rf.optimize, rf.datasets, rf.plot:
+    for package in rf, rf.pipelines, rf.io, rf.optimize, rf.datasets, rf.plot:
         assert [name for name in package.__all__ if not re.search(rf"\b{name}\b", reference)] == []
 
 
@@ -69,3 +71,26 @@ def test_the_pictures_are_drawn(script, count, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec((ROOT / "examples" / script).read_text("utf-8"), {})
     assert sum(path.stat().st_size > 5000 for path in tmp_path.glob("*.png")) == count
+
+
+def public_callables():
+    for package in rf, rf.pipelines, rf.io, rf.optimize, rf.datasets, rf.plot, rf.metrics:
+        for name in getattr(package, "__all__", vars(package)):
+            thing = getattr(package, name)
+            if name[0] != "_" and callable(thing) and thing.__module__.startswith("railfault"):
+                yield thing
+
+
+def test_every_public_name_is_documented_in_full():
+    for thing in public_callables():
+        assert ">>>" in thing.__doc__, thing
+        members = inspect.getmembers(thing, inspect.isfunction) if inspect.isclass(thing) else []
+        methods = [m for name, m in members if name[0] != "_" and "railfault" in m.__module__]
+        for one in [thing, *methods]:
+            described = " ".join(re.findall(r"^[\w*, ]+?(?= : |$)", inspect.getdoc(one), re.M))
+            signature = inspect.signature(one)
+            if not dataclasses.is_dataclass(one):
+                assert set(signature.parameters) - {"self"} <= set(re.findall(r"\w+", described)), (
+                    one
+                )
+            assert signature.return_annotation is None or "Returns\n" in inspect.getdoc(one), one

@@ -93,6 +93,7 @@ def test_small_tables(write, text, fs, data):
         ("1,5\n2,5\n", "one number or two"),
         ("a\tb\n1,234\t7\n2,345\t8\n", "thousands"),
         ("µ\n1\n2\n".encode("cp1252"), "encoding"),
+        ("a\n1.5\n2.5\n\n3.5\n", "line 4 is blank"),
         ("just words\n", "no numbers"),
         ("", "empty"),
     ],

@@ -7,9 +7,19 @@ from railfault._core import kernels
 
 
 def build_info() -> dict[str, Any]:
-    """Return the version, the SIMD target in use, and the targets this machine supports.
+    """Say what this installation runs on.
 
     Set ``RAILFAULT_SIMD`` to ``baseline``, ``avx2`` or ``avx512`` before import to cap it.
+
+    Returns
+    -------
+    dict
+        The "version", the "simd" target in use, and the "simd_supported" on this machine.
+
+    Examples
+    --------
+    >>> rf.build_info()["simd_supported"][0]
+    'baseline'
     """
     return {
         "version": __version__,

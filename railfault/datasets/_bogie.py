@@ -34,9 +34,27 @@ _PEELING_PITS = (3, 8)
 
 @dataclass(frozen=True)
 class BogieData:
-    """Simulated windows X in m/s², their labels y, and the paper's split as the mask `train`.
+    """Simulated windows.
 
-    `rpm` is each window's mean; the speed changes steadily by `rpm_change` across it.
+    Attributes
+    ----------
+    X : ndarray of shape (windows, n) or (windows, channels, n)
+        In m/s².
+    y : ndarray of str
+        Their classes.
+    rpm : ndarray
+        Each one's mean speed.
+    rpm_change : ndarray
+        By how much that changes, steadily, across it.
+    train : ndarray of bool
+        The paper's split.
+    fs : float
+        Sample rate in Hz.
+
+    Examples
+    --------
+    >>> rf.datasets.make_bogie({"normal": 3}, rng=0).rpm_per_sample.shape
+    (3, 10000)
     """
 
     X: Array
@@ -48,6 +66,7 @@ class BogieData:
 
     @property
     def rpm_per_sample(self) -> Array:
+        """The speed as (windows, n)."""
         return self.rpm[:, None] + self.rpm_change[:, None] * np.linspace(
             -0.5, 0.5, self.X.shape[-1]
         )
@@ -55,7 +74,24 @@ class BogieData:
 
 @dataclass(frozen=True)
 class RunUp:
-    """A simulated run-up x, with its time in s and shaft speed."""
+    """A simulated run-up.
+
+    Attributes
+    ----------
+    x : ndarray
+        The signal.
+    time : ndarray
+        In s.
+    rpm : ndarray
+        The shaft's speed.
+    fs : float
+        Sample rate in Hz.
+
+    Examples
+    --------
+    >>> round(float(rf.datasets.make_run_up().rpm.max()))
+    1800
+    """
 
     x: Array
     time: Array
@@ -64,7 +100,18 @@ class RunUp:
 
 
 def make_run_up() -> RunUp:
-    """A shaft tone that rises to 30 Hz in 100 s and holds for 20 s, at 100 samples a second."""
+    """A shaft tone that rises to 30 Hz in 100 s and holds for 20 s, at 100 samples a second.
+
+    Returns
+    -------
+    RunUp
+        The signal, its time and its speed.
+
+    Examples
+    --------
+    >>> len(rf.datasets.make_run_up().x)
+    12000
+    """
     time = np.arange(12_000) / 100
     frequency = np.minimum(0.3 * time, 30)
     return RunUp(np.sin(2 * np.pi * np.cumsum(frequency) / 100), time, 60 * frequency, 100.0)
@@ -95,6 +142,18 @@ def make_bogie(
         wheel and weaker at the others.
     acceleration : float
         The train's largest acceleration or braking within a window, in m/s².
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    BogieData
+        In m/s².
+
+    Examples
+    --------
+    >>> rf.datasets.make_bogie({"normal": 4, "tread": 2}, rng=0).X.shape
+    (6, 10000)
     """
     counts = {name: sum(pair) for name, pair in PAPER_COUNTS.items()} if counts is None else counts
     n_channels = check.integer(n_channels, "n_channels", 1, 64)

@@ -29,10 +29,23 @@ class CatenaryData:
 
     Attributes
     ----------
-    X : (points, 3) height in mm, contact force in N and gradient in ‰, with sensor noise
-    y : states "F1" to "F8", from `clean` (X without the noise) against `limits`
-    position, supports, spacing : in m; a stitched set has no supports
-    noise : each sensor's standard deviation
+    limits : CatenaryLimits
+        Those behind the states.
+    clean : ndarray of shape (points, 3)
+        X without the noise.
+    X : ndarray of shape (points, 3)
+        Height in mm, contact force in N and gradient in ‰, with sensor noise.
+    y : ndarray
+        States "F1" to "F8", from `clean` (X without the noise) against `limits`.
+    position, supports, spacing
+        In m; a stitched set has no supports.
+    noise : tuple
+        Each sensor's standard deviation.
+
+    Examples
+    --------
+    >>> rf.datasets.make_catenary(100, rng=0).position[:3]
+    array([0.  , 0.25, 0.5 ])
     """
 
     X: Array
@@ -51,6 +64,23 @@ def make_catenary(length: float | None = None, *, rng: Seed = None) -> CatenaryD
     Spans are 50 to 65 m, with droppers every 5 to 10 m. Some faults stay within the limits or
     barely pass them. Without `length`, it gives a small training set: 2400 points that meet
     every state, stitched from 25 m pieces of a long line.
+
+    Parameters
+    ----------
+    length : float, optional
+        In m.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    CatenaryData
+        With a point every 0.25 m.
+
+    Examples
+    --------
+    >>> rf.datasets.make_catenary(1000, rng=0).X.shape
+    (4000, 3)
     """
     random = np.random.default_rng(rng)
     if length is None:
@@ -104,6 +134,7 @@ def make_catenary_blocks(*, rng: Seed = None) -> CatenaryData:
     Parameters
     ----------
     rng : int or Generator, optional
+        The seed.
 
     Returns
     -------

@@ -46,11 +46,21 @@ class Journey:
 
     Attributes
     ----------
-    x : (4, n) acceleration in m/s², at `fs`, of the axle boxes in `channels`
-    speed : km/h once a second, as logged: noisy, rounded, and with NaN for gaps
-    wheel_diameter : in m, as new; the wheels are worn by up to 3%
-    bearing : the axle boxes' geometry
-    faults : by channel; `polygon_orders` has the lobes of each polygon
+    x : ndarray of shape (4, n)
+        Acceleration in m/s², at `fs`, of the axle boxes in `channels`.
+    speed : ndarray
+        km/h once a second, as logged: noisy, rounded, and with NaN for gaps.
+    wheel_diameter : float
+        In m, as new; the wheels are worn by up to 3%.
+    bearing : Bearing
+        The axle boxes' geometry.
+    faults : dict
+        By channel; `polygon_orders` has the lobes of each polygon.
+
+    Examples
+    --------
+    >>> rf.datasets.make_journey(4, rng=0).channels[0]
+    'front left'
     """
 
     x: Array
@@ -78,8 +88,22 @@ def make_journey(
 
     Parameters
     ----------
+    duration : float
+        In s.
     faults : mapping of channel to "flat", "polygon", "runout", "outer" or "inner", optional
         By default the bogie is sound.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    Journey
+        Four axle boxes, and a speed once a second.
+
+    Examples
+    --------
+    >>> rf.datasets.make_journey(4, faults={1: "flat"}, rng=0).x.shape
+    (4, 40000)
     """
     n = round(check.number(duration, "duration", 1, 3600) * FS)
     faults = dict(faults or {})

@@ -202,16 +202,52 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         return _classes.scores(outputs, len(self.classes_), self.encoding)
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """A score for each class; with two classes, the second's lead over the first."""
+        """Score each class.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The inputs, in any units.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            With two classes it is (samples,): the second's lead over the first.
+        """
         scores = self._class_scores(self._outputs(X))
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: ArrayLike) -> Array:
+        """Name the class with the highest score.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The inputs, in any units.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            The labels.
+        """
         best = self._class_scores(self._outputs(X)).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """A softmax of the scores. Class weights act as the prior."""
+        """Give each class's probability, as a softmax of the scores.
+
+        Class weights act as the prior.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The inputs, in any units.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            In the order of `classes_`.
+        """
         return _classes.softmax(self._class_scores(self._outputs(X)) / self.temperature_, axis=1)
 
 

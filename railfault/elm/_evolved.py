@@ -55,6 +55,20 @@ class _EvolvedELM(BaseELMClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Evolve the hidden layer, and solve for the output weights of the best one seen.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The inputs, in any units.
+        y : array_like of shape (samples,)
+            The targets.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
         return self._fit(X, y, None, self._class_weight)
 
     def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
@@ -124,21 +138,41 @@ class _EvolvedELM(BaseELMClassifier):
 class FAELMClassifier(_EvolvedELM):
     """ELM whose input weights and biases are evolved by `optimize.firefly`.
 
-    Fitness is the RMSE on the training rows, by leave-one-out where they are few for the
-    neurons. See `ELMClassifier` for the parameters not listed here.
+    Fitness is the RMSE on the training rows, by leave-one-out where they are few for the neurons.
 
     Parameters
     ----------
-    population_size, max_iter : int
+    n_hidden : int
+        The number of neurons.
+    activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
+    alpha : float or "auto"
+        The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
+    encoding : {"one-hot", "ordinal"}
+        The targets, as in `ELMClassifier`.
+    population_size : int
+        Hidden layers in a generation.
+    max_iter : int
+        Generations.
     optimizer_options : dict, optional
         More keywords for the optimiser, such as ``{"variant": "paper"}``.
     n_jobs : int, optional
         Threads that share a generation. The result does not depend on them.
+    random_state : int, Generator or RandomState, optional
+        The seed.
 
     Attributes
     ----------
-    history_ : the best fitness after each generation
-    n_evaluations_, n_iter_ : hidden layers tried, and generations run
+    history_ : ndarray
+        The best fitness after each generation.
+    n_evaluations_, n_iter_ : int
+        Hidden layers tried, and generations run.
+
+    Examples
+    --------
+    >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
+    >>> rf.FAELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
+    ['normal', 'flat']
     """
 
     def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
@@ -147,16 +181,71 @@ class FAELMClassifier(_EvolvedELM):
 
 
 class GAELMClassifier(_EvolvedELM):
-    """ELM evolved by `optimize.genetic`. See `FAELMClassifier` for the parameters."""
+    """ELM evolved by `optimize.genetic`, with the fitness and attributes of `FAELMClassifier`.
+
+    Parameters
+    ----------
+    n_hidden : int
+        The number of neurons.
+    activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
+    alpha : float or "auto"
+        The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
+    encoding : {"one-hot", "ordinal"}
+        The targets, as in `ELMClassifier`.
+    population_size : int
+        Hidden layers in a generation.
+    max_iter : int
+        Generations.
+    optimizer_options : dict, optional
+        More keywords for the optimiser.
+    n_jobs : int, optional
+        Threads; -1 uses every core. The result does not depend on them.
+    random_state : int, Generator or RandomState, optional
+        The seed.
+
+    Examples
+    --------
+    >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
+    >>> rf.GAELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
+    ['normal', 'flat']
+    """
 
     def _minimize(self, fitness: Any, bounds: Array, **options: Any) -> OptimizeResult:
         return optimize.genetic(lambda genes: fitness(genes)[:, 0], bounds, **options)
 
 
 class SaEELMClassifier(_EvolvedELM):
-    """ELM evolved by `optimize.self_adaptive_de`. See `FAELMClassifier` for the parameters.
+    """ELM evolved by `optimize.self_adaptive_de`, with the attributes of `FAELMClassifier`.
 
     Between RMSEs within 1.5% of each other, the smaller output weights win.
+
+    Parameters
+    ----------
+    n_hidden : int
+        The number of neurons.
+    activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
+    alpha : float or "auto"
+        The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
+    encoding : {"one-hot", "ordinal"}
+        The targets, as in `ELMClassifier`.
+    population_size : int
+        Hidden layers in a generation.
+    max_iter : int
+        Generations.
+    optimizer_options : dict, optional
+        More keywords for the optimiser.
+    n_jobs : int, optional
+        Threads; -1 uses every core. The result does not depend on them.
+    random_state : int, Generator or RandomState, optional
+        The seed.
+
+    Examples
+    --------
+    >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
+    >>> rf.SaEELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
+    ['normal', 'flat']
     """
 
     def __init__(
@@ -194,11 +283,38 @@ class WSaEELMClassifier(SaEELMClassifier):
 
     A weight is 1/4 to 4 times the one that balances its class. Fitness is the class-balanced
     RMSE; with the evolved weights in it, evolution would just shrink the hard samples.
-    See `FAELMClassifier` for the parameters.
+
+    Parameters
+    ----------
+    n_hidden : int
+        The number of neurons.
+    activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
+    alpha : float or "auto"
+        The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
+    encoding : {"one-hot", "ordinal"}
+        The targets, as in `ELMClassifier`.
+    population_size : int
+        Hidden layers in a generation.
+    max_iter : int
+        Generations.
+    optimizer_options : dict, optional
+        More keywords for the optimiser.
+    n_jobs : int, optional
+        Threads; -1 uses every core. The result does not depend on them.
+    random_state : int, Generator or RandomState, optional
+        The seed.
 
     Attributes
     ----------
-    sample_weight_ : the evolved weights, with mean 1
+    sample_weight_ : ndarray
+        The evolved weights, with mean 1.
+
+    Examples
+    --------
+    >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
+    >>> rf.WSaEELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
+    ['normal', 'flat']
     """
 
     sample_weight_: Array

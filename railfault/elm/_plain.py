@@ -30,19 +30,31 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
     Parameters
     ----------
     n_hidden : int
+        The number of neurons.
     activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
     alpha : float or "auto"
         The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
     encoding : {"one-hot", "ordinal"}
-        "ordinal" is the catenary paper's single output, rounded to a class number. It is far
-        less accurate, and is there to reproduce the paper.
-    random_state : int, generator or None
+        "ordinal" is the catenary paper's single output, rounded to a class number. It is far less
+        accurate, and is there to reproduce the paper.
+    random_state : int, Generator or RandomState, optional
+        The seed.
 
     Attributes
     ----------
-    classes_, mean_, scale_, alpha_, temperature_
-    hidden_layer_ : (features + 1, n_hidden) input weights, with the biases last
-    coef_ : (n_hidden, outputs) output weights
+    classes_ : ndarray
+        The labels.
+    mean_, scale_ : ndarray of shape (features,)
+        What standardises the inputs.
+    alpha_ : float
+        The penalty used.
+    temperature_ : float
+        That of the softmax in `predict_proba`.
+    hidden_layer_ : ndarray of shape (features + 1, n_hidden)
+        Input weights, with the biases last.
+    coef_ : ndarray of shape (n_hidden, outputs)
+        Output weights.
 
     Examples
     --------
@@ -68,6 +80,22 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Draw the hidden layer and solve for the output weights.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The inputs, in any units.
+        y : array_like of shape (samples,)
+            The targets.
+        sample_weight : array_like of shape (samples,), optional
+            Each counts as so many repeats of its row.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
         return self._fit(X, y, sample_weight, self._class_weight)
 
     @available_if(lambda self: self._grows)
@@ -87,10 +115,13 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
         Parameters
         ----------
         X : array_like of shape (samples, features)
+            The inputs, in any units.
         y : array_like of shape (samples,)
+            The targets.
         classes : array_like, optional
             All the classes to come. Needed at the first call, unless `y` then has them all.
         sample_weight : array_like of shape (samples,), optional
+            Each counts as so many repeats of its row.
 
         Returns
         -------
@@ -148,12 +179,28 @@ def _solve_classes(sums: Sums, factors: Array, penalty: float | None) -> tuple:
 
 
 class WELMClassifier(ELMClassifier):
-    """Weighted ELM, for imbalanced classes. See `ELMClassifier` for the other parameters.
+    """Weighted ELM, for imbalanced classes. Its attributes are those of `ELMClassifier`.
 
     Parameters
     ----------
+    n_hidden : int
+        The number of neurons.
+    activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
+    alpha : float or "auto"
+        The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
     class_weight : "balanced", "golden", dict or None
         "balanced" weighs a class of n rows by 1/n; "golden" gives the larger classes 0.618/n.
+    encoding : {"one-hot", "ordinal"}
+        The targets, as in `ELMClassifier`.
+    random_state : int, Generator or RandomState, optional
+        The seed.
+
+    Examples
+    --------
+    >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
+    >>> rf.WELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
+    ['normal', 'flat']
     """
 
     def __init__(
@@ -177,7 +224,32 @@ class WELMClassifier(ELMClassifier):
 
 
 class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
-    """ELM for one or several real targets. See `ELMClassifier` for the parameters."""
+    """Extreme learning machine for one or several real targets.
+
+    Parameters
+    ----------
+    n_hidden : int
+        The number of neurons.
+    activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
+    alpha : float or "auto"
+        The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
+    random_state : int, Generator or RandomState, optional
+        The seed.
+
+    Attributes
+    ----------
+    alpha_ : float or ndarray
+        The penalty used. With "auto", each of several outputs has its own.
+    coef_ : ndarray of shape (n_hidden, outputs)
+        The output weights, for standardised targets.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 3, 50)[:, None]
+    >>> rf.ELMRegressor(random_state=0).fit(x, x[:, 0] ** 2).predict([[2]]).round(2)
+    array([4.])
+    """
 
     target_mean_: Array
     target_scale_: Array
@@ -197,6 +269,22 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
 
     @atomic
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Draw the hidden layer and solve for the output weights.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The inputs, in any units.
+        y : array_like of shape (samples,) or (samples, outputs)
+            The targets.
+        sample_weight : array_like of shape (samples,), optional
+            Each counts as so many repeats of its row.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
         features, values = self._validate_training_data(X, y, multi_output=True, y_numeric=True)
         repeats = as_repeats(sample_weight, len(features))
         self._start(features, repeats, self._rng())
@@ -217,8 +305,11 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
         Parameters
         ----------
         X : array_like of shape (samples, features)
-        y : array_like of shape (samples,) or (samples, outputs)
+            The inputs, in any units.
+        y : array_like of shape (samples,)
+            The targets.
         sample_weight : array_like of shape (samples,), optional
+            Each counts as so many repeats of its row.
 
         Returns
         -------
@@ -254,6 +345,18 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
         return standardize(values.reshape(len(values), -1), self.target_mean_.ravel(), spread).T
 
     def predict(self, X: ArrayLike) -> Array:
+        """Estimate the targets.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The inputs, in any units.
+
+        Returns
+        -------
+        ndarray of shape (samples,) or (samples, outputs)
+            In the targets' units.
+        """
         outputs = self._outputs(X) * self.target_scale_
         return outputs.reshape(-1, *self.target_mean_.shape) + self.target_mean_
 

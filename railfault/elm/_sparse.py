@@ -20,8 +20,28 @@ class SparseWELMClassifier(WELMClassifier):
 
     A feature is drawn in proportion to the square of the share of its variance that lies between
     classes. The neurons saturate, so a feature far outside its training range spoils only its
-    own few votes. This is the default of `BogieClassifier`; the parameters are those of
-    `WELMClassifier`.
+    own few votes. This is the default of `BogieClassifier`. It has no `partial_fit`.
+
+    Parameters
+    ----------
+    n_hidden : int
+        The number of neurons.
+    activation : {"sigmoid", "tanh", "relu"}
+        The neurons' function.
+    alpha : float or "auto"
+        The ridge penalty; 0 gives the pseudo-inverse, and "auto" the least leave-one-out error.
+    class_weight : "balanced", "golden", dict or None
+        As in `WELMClassifier`.
+    encoding : {"one-hot", "ordinal"}
+        The targets, as in `ELMClassifier`.
+    random_state : int, Generator or RandomState, optional
+        The seed.
+
+    Examples
+    --------
+    >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
+    >>> rf.SparseWELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
+    ['normal', 'flat']
     """
 
     # Its neurons are drawn from all the rows at once.

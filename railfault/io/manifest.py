@@ -26,10 +26,31 @@ _TEXTS = ("file", "label", "variable", "group", "speed file", "speed channel", "
 
 @dataclass(frozen=True)
 class ManifestEntry:
-    """One recording. `channels` comes from the column ``variable``, split at "|".
+    """One recording of a manifest.
 
-    `speed` gathers the columns that say where its speed is, and `name` is its file as shown.
-    `time` is the text of a column time or date.
+    Attributes
+    ----------
+    file : Path
+        Where it is.
+    label : str
+        Its class, or "".
+    fs, rpm : float or None
+        Its sample rate in Hz and its speed.
+    channels : list of str or None
+        From the column ``variable``, split at the bar.
+    group : str or None
+        What stays together in cross-validation.
+    speed : SpeedSource
+        Where its speed is.
+    name : str
+        Its file, as the manifest writes it.
+    time : str or None
+        The text of a column time or date.
+
+    Examples
+    --------
+    >>> rf.io.ManifestEntry(Path("a.mat"), "normal", fs=51_200).label
+    'normal'
     """
 
     file: Path
@@ -46,9 +67,29 @@ class ManifestEntry:
 def read_manifest(
     path: PathLike, *, encoding: str = "utf-8-sig", labelled: bool = True
 ) -> list[ManifestEntry]:
-    """Read the column file, label if `labelled`, and the optional ones of docs/files.md.
+    """Read a list of recordings.
 
     Paths are relative to the manifest. Labels or groups that differ only in case are one.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A table with the column file; the guide to files lists the optional ones.
+    encoding : str
+        Of the text.
+    labelled : bool
+        Whether the column label is needed too.
+
+    Returns
+    -------
+    list of ManifestEntry
+        In the file's order.
+
+    Examples
+    --------
+    >>> _ = Path("list.csv").write_text("file,label,rpm\\na.mat,normal,900\\n")
+    >>> rf.io.read_manifest("list.csv")[0].rpm
+    900.0
     """
     required = ["file", "label"] if labelled else ["file"]
     with reading(path, "a manifest") as file:

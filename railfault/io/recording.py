@@ -15,16 +15,25 @@ class Recording:
 
     Attributes
     ----------
-    data : ndarray of shape (channels, n)
+    data : ndarray
+        ndarray of shape (channels, n).
     fs : float or None
         The sample rate in Hz, or None if neither the file nor the caller gave it.
     channels : list of str
+        List of str.
     rpm : float, SpeedLog or None
         If a speed was asked for.
     units : list of str or None
         Each channel's unit as the file writes it, or None.
     start : datetime or None
         The time of the first sample, without a zone: in UTC if the file gives one.
+
+    Examples
+    --------
+    >>> np.savez("axle.npz", x=np.sin(np.arange(100)), fs=2000)
+    >>> recording = rf.io.read_signal("axle.npz")
+    >>> recording.channels, recording.fs
+    (['x'], 2000.0)
     """
 
     data: Array

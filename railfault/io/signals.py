@@ -57,6 +57,7 @@ def read_signal(
     Parameters
     ----------
     path : str or path-like
+        The file.
     channel : str, int or a list of them, optional
         Names, or numbers from 0. By default, all but time and counters. A MAT, NPZ or HDF5 file
         with several arrays needs a name, such as ``"bearing.gs"``, or ``"x[1]"`` for one row.

@@ -70,13 +70,25 @@ class SpeedSource:
 
     Attributes
     ----------
-    value : one speed for the whole recording
-    channel : the column or variable that holds it, in `file` or else in the recording's own
-    file : another file, whose times are on the recording's clock
-    unit : "rpm", "km/h", "m/s", "mph" or "pulses", where the channel's title does not say
-    fs : its rate in Hz, where its file gives none
-    wheel_diameter : in m, for a train's speed
-    pulses_per_revolution : for a tacho
+    value : float or None
+        One speed for the whole recording.
+    channel : str or None
+        The column or variable that holds it, in `file` or else in the recording's own.
+    file : path-like or None
+        Another file, whose times are on the recording's clock.
+    unit : str or None
+        "rpm", "km/h", "m/s", "mph" or "pulses", where the channel's title does not say.
+    fs : float or None
+        Its rate in Hz, where its file gives none.
+    wheel_diameter : float or None
+        In m, for a train's speed.
+    pulses_per_revolution : float or None
+        For a tacho.
+
+    Examples
+    --------
+    >>> round(rf.io.SpeedSource(value=35, unit="km/h", wheel_diameter=0.84).steady_rpm())
+    221
     """
 
     value: float | None = None
@@ -100,19 +112,53 @@ class SpeedSource:
 
     @property
     def is_given(self) -> bool:
+        """Whether it names a value, a channel or a file."""
         return (self.value, self.channel, self.file) != (None, None, None)
 
     def over(self, defaults: "SpeedSource") -> "SpeedSource":
-        """This, with `defaults` for what it leaves open. One speed displaces another."""
+        """Fill in what this leaves open. One speed displaces another.
+
+        Parameters
+        ----------
+        defaults : SpeedSource
+            What to fill in.
+
+        Returns
+        -------
+        SpeedSource
+            The two together.
+        """
         if self.value is not None or (self.is_given and defaults.value is not None):
             defaults = replace(defaults, value=None, channel=None, file=None, unit=None)
         return replace(defaults, **{k: v for k, v in vars(self).items() if v is not None})
 
     def steady_rpm(self) -> float:
+        """Convert its `value`.
+
+        Returns
+        -------
+        float
+            In rpm.
+        """
         return float(self._as_rpm(np.array(self.value), self.unit or "rpm"))
 
     def log_of(self, variable: Variable, recording: Recording, origin: float | None) -> SpeedLog:
-        """`origin` is the time of the recording's first sample, if its file has a clock."""
+        """Turn one of a file's variables into a recording's speed.
+
+        Parameters
+        ----------
+        variable : Variable
+            As a format's reader lists it.
+        recording : Recording
+            Whose speed it is.
+        origin : float or None
+            The time in s of the recording's first sample, if its file has a clock.
+
+        Returns
+        -------
+        SpeedLog
+            On the recording's clock.
+        """
         unit = self._unit_of(
             f"{variable.name} ({variable.unit})"
             if variable.unit not in variable.name

@@ -38,9 +38,47 @@ def differential_evolution(
     rng: Seed = None,
     workers: int = 1,
 ) -> OptimizeResult:
-    """Minimise `func` by DE/rand/1/bin, with scale factor `mutation` and rate `crossover`.
+    """Minimise a function by DE/rand/1/bin.
 
-    `railfault.optimize` describes the shared arguments.
+    Parameters
+    ----------
+    func : callable
+        Takes a point (dimensions,) and returns a number. NaN ranks worst.
+    bounds : sequence of (low, high), or scipy.optimize.Bounds
+        A finite pair for each dimension.
+    population_size : int
+        Points in a generation.
+    max_iter : int
+        Generations after the first.
+    mutation : float
+        The scale factor.
+    crossover : float
+        The chance that a gene comes from the mutant.
+    integrality : array_like of bool, optional
+        The dimensions that take only the integers within their bounds.
+    vectorized : bool
+        Whether `func` takes one point per row, and returns a value for each.
+    max_evals : int, optional
+        Stop after evaluating this many points.
+    callback : callable, optional
+        Gets the result so far after each generation. Returning true stops the search.
+    rng : int or Generator, optional
+        The seed.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        With the best point ever seen as ``x`` and ``fun``, ``nit``, ``nfev``, and the best value
+        after each generation as ``history``.
+
+    Examples
+    --------
+    >>> box = [(-5, 5)] * 2
+    >>> found = rf.optimize.differential_evolution(lambda x: ((x - 2) ** 2).sum(), box, rng=0)
+    >>> found.x.round(1)
+    array([2., 2.])
     """
     mutation = check.number(mutation, "mutation", 0, 2)
     crossover = check.number(crossover, "crossover", 0, 1)
@@ -72,18 +110,49 @@ def self_adaptive_de(
     rng: Seed = None,
     workers: int = 1,
 ) -> OptimizeResult:
-    """Minimise `func` by SaDE (Qin, Huang and Suganthan, 2009).
+    """Minimise a function by SaDE (Qin, Huang and Suganthan, 2009).
 
-    It learns which of four mutation strategies, and which crossover rates, have lately
-    succeeded. `railfault.optimize` describes the shared arguments.
+    It learns which of four mutation strategies, and which crossover rates, have lately succeeded.
 
     Parameters
     ----------
+    func : callable
+        Takes a point (dimensions,) and returns a number. NaN ranks worst.
+    bounds : sequence of (low, high), or scipy.optimize.Bounds
+        A finite pair for each dimension.
+    population_size : int
+        Points in a generation.
+    max_iter : int
+        Generations after the first.
     learning_period : int
         Generations of successes that it remembers.
     tie_tolerance : float
-        `func` may return (value, tie-break) pairs. Where a trial's value is within this share
-        of its parent's, the lower tie-break wins.
+        `func` may return (value, tie-break) pairs. Where a trial's value is within this share of
+        its parent's, the lower tie-break wins.
+    integrality : array_like of bool, optional
+        The dimensions that take only the integers within their bounds.
+    vectorized : bool
+        Whether `func` takes one point per row, and returns a value for each.
+    max_evals : int, optional
+        Stop after evaluating this many points.
+    callback : callable, optional
+        Gets the result so far after each generation. Returning true stops the search.
+    rng : int or Generator, optional
+        The seed.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        With the best point ever seen as ``x`` and ``fun``, ``nit``, ``nfev``, and the best value
+        after each generation as ``history``.
+
+    Examples
+    --------
+    >>> found = rf.optimize.self_adaptive_de(lambda x: ((x - 2) ** 2).sum(), [(-5, 5)] * 2, rng=0)
+    >>> found.x.round(1)
+    array([2., 2.])
     """
     memory = _StrategyMemory(check.integer(learning_period, "learning_period", 1, 10**4))
     tie_tolerance = check.number(tie_tolerance, "tie_tolerance", 0, 1)

@@ -35,22 +35,58 @@ def firefly(
     rng: Seed = None,
     workers: int = 1,
 ) -> OptimizeResult:
-    """Minimise `func`, moving each firefly toward every brighter one, brightest last.
+    """Minimise a function, moving each firefly toward every brighter one, brightest last.
 
     A move is ``x += attraction * exp(-absorption * r**2) * (other - x) + step * (rand - 0.5)``.
-    `railfault.optimize` describes the shared arguments.
+    In the standard variant, the dimmest tenth then start again from the brightest, with a leap
+    along one coordinate.
 
     Parameters
     ----------
+    func : callable
+        Takes a point (dimensions,) and returns a number. NaN ranks worst.
+    bounds : sequence of (low, high), or scipy.optimize.Bounds
+        A finite pair for each dimension.
+    population_size : int
+        Points in a generation.
+    max_iter : int
+        Generations after the first.
     variant : {"standard", "paper"}
-        "standard" works in the box scaled to the unit cube, with r**2 the mean squared
-        difference per coordinate. "paper" is the catenary paper's rule as printed: plain
-        coordinates, a constant step, and x first multiplied by an inertia that rises from 0.3
-        to 0.9. That drags every firefly to the origin, so use it only to reproduce the paper.
+        "standard" works in the box scaled to the unit cube, with r**2 the mean squared difference
+        per coordinate. "paper" is the catenary paper's rule as printed: plain coordinates, a
+        constant step, and x first multiplied by an inertia that rises from 0.3 to 0.9. That drags
+        every firefly to the origin, so use it only to reproduce the paper.
     attraction, step : float, optional
         By default 0.2 and 0.2 for "standard", 1 and 0.5 for "paper".
+    absorption : float
+        How fast attraction fades with distance.
     step_decay : float
-        The standard variant's last step as a share of its first; it falls geometrically.
+        The standard variant's last step as a share of its first. It falls geometrically over the
+        generations that `max_iter` and `max_evals` allow.
+    integrality : array_like of bool, optional
+        The dimensions that take only the integers within their bounds.
+    vectorized : bool
+        Whether `func` takes one point per row, and returns a value for each.
+    max_evals : int, optional
+        Stop after evaluating this many points.
+    callback : callable, optional
+        Gets the result so far after each generation. Returning true stops the search.
+    rng : int or Generator, optional
+        The seed.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        With the best point ever seen as ``x`` and ``fun``, ``nit``, ``nfev``, and the best value
+        after each generation as ``history``.
+
+    Examples
+    --------
+    >>> found = rf.optimize.firefly(lambda x: ((x - 2) ** 2).sum(), [(-5, 5)] * 2, rng=0)
+    >>> found.x.round(1)
+    array([2., 2.])
     """
     check.one_of(variant, "variant", _DEFAULT_ATTRACTION_AND_STEP)
     default_attraction, default_step = _DEFAULT_ATTRACTION_AND_STEP[variant]

@@ -30,12 +30,18 @@ def genetic(
     rng: Seed = None,
     workers: int = 1,
 ) -> OptimizeResult:
-    """Minimise `func` by tournaments of two, crossover and mutation, keeping the best.
-
-    `railfault.optimize` describes the shared arguments.
+    """Minimise a function by tournaments of two, crossover and mutation, keeping the best.
 
     Parameters
     ----------
+    func : callable
+        Takes a point (dimensions,) and returns a number. NaN ranks worst.
+    bounds : sequence of (low, high), or scipy.optimize.Bounds
+        A finite pair for each dimension.
+    population_size : int
+        Points in a generation.
+    max_iter : int
+        Generations after the first.
     crossover : float
         The chance that a child mixes two parents.
     mutation : float
@@ -44,6 +50,30 @@ def genetic(
         Code each gene in this many bits (the paper has 20), with one-point crossover and one
         flipped bit per mutation. By default genes are real, with blend crossover and Gaussian
         mutation.
+    integrality : array_like of bool, optional
+        The dimensions that take only the integers within their bounds.
+    vectorized : bool
+        Whether `func` takes one point per row, and returns a value for each.
+    max_evals : int, optional
+        Stop after evaluating this many points.
+    callback : callable, optional
+        Gets the result so far after each generation. Returning true stops the search.
+    rng : int or Generator, optional
+        The seed.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        With the best point ever seen as ``x`` and ``fun``, ``nit``, ``nfev``, and the best value
+        after each generation as ``history``.
+
+    Examples
+    --------
+    >>> found = rf.optimize.genetic(lambda x: ((x - 2) ** 2).sum(), [(-5, 5)] * 2, rng=0)
+    >>> found.x.round(1)
+    array([2., 2.])
     """
     crossover = check.number(crossover, "crossover", 0, 1)
     mutation = check.number(mutation, "mutation", 0, 1)

@@ -18,7 +18,25 @@ _HEADROOM = 1.15
 
 
 def finding(found: Finding, *, ax: Any = None) -> Any:
-    """The spectrum that shows it, with its harmonics and their sidebands marked."""
+    """Draw the spectrum that shows a finding, with its harmonics and their sidebands marked.
+
+    Parameters
+    ----------
+    found : Finding
+        From `screen`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> trip = rf.datasets.make_journey(10, faults={2: "outer"}, rng=0)
+    >>> ax = rf.plot.finding(rf.screen(trip.x, trip.fs, trip.rpm, bearing=trip.bearing).findings[0])
+    """
     ax = axes_or_new(ax)
     orders, amplitudes = found.spectrum.orders, found.spectrum.amplitudes
     harmonics = found.order * np.arange(1, _MARKED.get(found.fault, _MARKED_FOR_BEARINGS) + 1)
@@ -47,7 +65,31 @@ def trend(
     channels: Sequence[str] | None = None,
     ax: Any = None,
 ) -> Any:
-    """A health index (rows, channels) against `time` or its row, with the warning and the alarm."""
+    """Draw a health index, with its warning and its alarm.
+
+    Parameters
+    ----------
+    index : array_like of shape (rows,) or (rows, channels)
+        In dB.
+    found : Trend
+        From `find_trend`.
+    time : sequence, optional
+        Each row's date; by default its number.
+    channels : sequence of str, optional
+        For the legend.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> index = np.r_[np.zeros(20), 1:15]
+    >>> ax = rf.plot.trend(index, rf.find_trend(index))
+    """
     ax = axes_or_new(ax)
     table = np.asarray(index, float).reshape(len(np.asarray(index)), -1)
     places = list(range(len(table))) if time is None else list(time)

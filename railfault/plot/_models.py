@@ -29,7 +29,26 @@ STATUS_COLORS = {
 
 
 def convergence(history: Any, *, label: str | None = None, ax: Any = None) -> Any:
-    """The best value by generation, of an optimiser's result, an evolved ELM or an array."""
+    """The best value by generation, of an optimiser's result, an evolved ELM or an array.
+
+    Parameters
+    ----------
+    history : OptimizeResult, evolved ELM or array_like
+        The values.
+    label : str, optional
+        For the legend.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> ax = rf.plot.convergence([3, 2, 1.5], label="firefly")
+    """
     values = getattr(history, "history_", getattr(history, "history", history))
     ax = axes_or_new(ax)
     draw(
@@ -46,7 +65,26 @@ def convergence(history: Any, *, label: str | None = None, ax: Any = None) -> An
 
 
 def confusion_matrix(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Any = None) -> Any:
-    """Counts, shaded by their share of the true class so that rare faults stay visible."""
+    """Counts, shaded by their share of the true class so that rare faults stay visible.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (samples,)
+        The true labels.
+    y_pred : array_like of shape (samples,)
+        The predicted labels.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> ax = rf.plot.confusion_matrix(["normal", "flat", "flat"], ["normal", "flat", "normal"])
+    """
     classes = np.union1d(np.asarray(y_true), np.asarray(y_pred))
     counts = metrics.confusion_matrix(y_true, y_pred, labels=classes)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
@@ -64,7 +102,25 @@ def confusion_matrix(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Any = None) ->
 
 
 def statuses(diagnoses: Mapping[str, Diagnosis], *, ax: Any = None) -> Any:
-    """For each name, its windows along the time axis, coloured by status."""
+    """For each name, its windows along the time axis, coloured by status.
+
+    Parameters
+    ----------
+    diagnoses : dict of Diagnosis
+        By name.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 4096))
+    >>> ax = rf.plot.statuses({"axle 1": rf.BogieMonitor(10_000).fit(X).diagnose(X)})
+    """
     ax = axes_or_new(ax)
     for status, color in STATUS_COLORS.items():
         ax.barh(0, 0, color=color, label=status)
@@ -88,7 +144,31 @@ def catenary(
     axes: Any = None,
     **given: ArrayLike | None,
 ) -> Any:
-    """Curves such as `height`, one on each of the axes, with limits, defects and gaps."""
+    """Draw a run's curves, one on each of the axes, with limits, defects and gaps.
+
+    Parameters
+    ----------
+    position : array_like of shape (points,)
+        In m.
+    defects : sequence of Defect
+        To shade.
+    limits : CatenaryLimits or a list of them, optional
+        To draw as lines.
+    axes : array of matplotlib Axes, optional
+        Where to draw; by default a new figure.
+    **given : array_like of shape (points,)
+        The curves, named as in `CatenaryRun`.
+
+    Returns
+    -------
+    ndarray of matplotlib Axes
+        One for each quantity.
+
+    Examples
+    --------
+    >>> rf.plot.catenary([0, 1, 2], stagger=[200, 190, 180])[0].get_ylabel()
+    'Stagger (mm)'
+    """
     track = Track(position)
     curves = {name: track.curve(values, name) for name, values in given_curves(given).items()}
     if not curves:

@@ -17,7 +17,30 @@ _HARMONICS = 3
 def signal(
     x: ArrayLike, fs: float, *, unit: str = "signal unit", start: float = 0.0, ax: Any = None
 ) -> Any:
-    """One signal against time, which begins at `start` seconds."""
+    """Draw one signal against time. A long one is thinned, keeping its peaks.
+
+    Parameters
+    ----------
+    x : array_like of shape (n,)
+        The signal.
+    fs : float
+        Sample rate in Hz.
+    unit : str
+        The signal's unit, for the axis label.
+    start : float
+        The first sample's time, in s.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> ax = rf.plot.signal(np.sin(np.arange(500) / 10), 1000, unit="g")
+    """
     samples = check.one_signal(x)
     fs = check.positive(fs, "fs")
     ax = axes_or_new(ax)
@@ -27,7 +50,27 @@ def signal(
 
 
 def modes(result: VMDResult, *, unit: str = "signal unit", axes: Any = None) -> Any:
-    """Each mode beside its spectrum, on axes (n_modes, 2)."""
+    """Draw each mode beside its spectrum.
+
+    Parameters
+    ----------
+    result : VMDResult
+        Of one signal.
+    unit : str
+        The signal's unit, for the axis label.
+    axes : array of matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    ndarray of matplotlib Axes
+        Of shape (n_modes, 2).
+
+    Examples
+    --------
+    >>> rf.plot.modes(rf.vmd(np.sin(np.arange(500)), 3)).shape
+    (3, 2)
+    """
     require_single(result.modes, 2)
     n_modes, n = result.modes.shape
     axes = axes_or_new(axes, n_modes, 2, sharex="col", squeeze=False)
@@ -46,7 +89,25 @@ def modes(result: VMDResult, *, unit: str = "signal unit", axes: Any = None) -> 
 
 
 def protrugram(result: Protrugram, *, ax: Any = None) -> Any:
-    """Kurtosis against centre frequency, with the best band shaded."""
+    """Kurtosis against centre frequency, with the best band shaded.
+
+    Parameters
+    ----------
+    result : Protrugram
+        Of one signal.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=4096)
+    >>> ax = rf.plot.protrugram(rf.protrugram(x, 2000, 100))
+    """
     require_single(result.kurtosis, 1)
     ax = axes_or_new(ax)
     draw(ax, result.center_frequencies, result.kurtosis)
@@ -59,7 +120,24 @@ def protrugram(result: Protrugram, *, ax: Any = None) -> Any:
 
 
 def kurtogram(result: Kurtogram, *, ax: Any = None) -> Any:
-    """Kurtosis by frequency and level."""
+    """Kurtosis by frequency and level.
+
+    Parameters
+    ----------
+    result : Kurtogram
+        Of one signal.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> ax = rf.plot.kurtogram(rf.kurtogram(np.random.default_rng(0).normal(size=4096), 2000))
+    """
     require_single(result.kurtosis, 2)
     ax = axes_or_new(ax)
     rows = len(result.levels)
@@ -81,7 +159,31 @@ def envelope_spectrum(
     unit: str = "signal unit",
     ax: Any = None,
 ) -> Any:
-    """The spectrum up to `fmax`, with three harmonics of each of `faults`, name to Hz."""
+    """Draw an envelope spectrum, with three harmonics of each fault.
+
+    Parameters
+    ----------
+    result : EnvelopeSpectrum
+        Of one signal.
+    faults : dict, optional
+        Names to Hz.
+    fmax : float, optional
+        The highest frequency shown, in Hz.
+    unit : str
+        The signal's unit, for the axis label.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> spectrum = rf.envelope_spectrum(np.random.default_rng(0).normal(size=2000), 2000)
+    >>> ax = rf.plot.envelope_spectrum(spectrum, faults={"outer": 84})
+    """
     ax = _lines(result.frequencies, result.amplitudes, faults or {}, fmax, ax)
     ax.set(xlabel="Frequency (Hz)", ylabel=f"Envelope amplitude ({literal(unit)})")
     return ax
@@ -95,7 +197,30 @@ def order_spectrum(
     unit: str = "signal unit",
     ax: Any = None,
 ) -> Any:
-    """The spectrum up to `max_order`, with three harmonics of each of `faults`, name to order."""
+    """Draw an order spectrum, with three harmonics of each fault.
+
+    Parameters
+    ----------
+    result : OrderSpectrum
+        Of one signal.
+    faults : dict, optional
+        Names to orders.
+    max_order : float, optional
+        The highest order shown.
+    unit : str
+        The signal's unit, for the axis label.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those drawn on.
+
+    Examples
+    --------
+    >>> ax = rf.plot.order_spectrum(rf.order_spectrum(np.sin(np.arange(2000)), 2000, 600))
+    """
     ax = _lines(result.orders, result.amplitudes, faults or {}, max_order, ax)
     ax.set(xlabel="Order (per revolution)", ylabel=f"Amplitude ({literal(unit)})")
     return ax

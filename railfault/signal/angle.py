@@ -28,10 +28,15 @@ def synchronous_average(
     Parameters
     ----------
     x : array_like
+        Real signals. Every axis but `axis` is a batch.
     fs : float
-    rpm : one number, one for each sample, or a `SpeedLog`
+        Sample rate in Hz.
+    rpm : float, array_like of shape (n,) or SpeedLog
+        The exact speed.
     n_points : int, optional
         By default, the samples in a revolution at the usual speed.
+    axis : int
+        The time axis.
 
     Returns
     -------

@@ -11,8 +11,16 @@ from railfault._state import Stored
 class Bearing(Stored):
     """A rolling bearing with a turning inner ring and a fixed outer one.
 
-    The diameters share any unit, and the angle is in degrees. `n_balls` counts the rolling
-    elements of one row.
+    Parameters
+    ----------
+    n_balls : int
+        The rolling elements in one row.
+    ball_diameter : float
+        Their diameter, in any unit.
+    pitch_diameter : float
+        That of the circle through their centres, in the same unit.
+    contact_angle : float
+        In degrees.
 
     Examples
     --------
@@ -53,9 +61,29 @@ def bearing_frequencies(
     rpm: float,
     contact_angle: float = 0.0,
 ) -> dict[str, float]:
-    """The fault frequencies of a `Bearing`, in Hz. ``rpm=60`` gives orders.
+    """Give a bearing's fault frequencies.
 
-    >>> round(bearing_frequencies(8, 2, 12, rpm=1500, contact_angle=15)["outer"], 2)
+    Parameters
+    ----------
+    n_balls : int
+        The rolling elements in one row.
+    ball_diameter : float
+        Their diameter, in any unit.
+    pitch_diameter : float
+        That of the circle through their centres, in the same unit.
+    rpm : float
+        The shaft's speed. 60 gives orders.
+    contact_angle : float
+        In degrees.
+
+    Returns
+    -------
+    dict
+        "outer", "inner", "ball" and "cage", in Hz.
+
+    Examples
+    --------
+    >>> round(rf.bearing_frequencies(8, 2, 12, rpm=1500, contact_angle=15)["outer"], 2)
     83.9
     """
     orders = Bearing(n_balls, ball_diameter, pitch_diameter, contact_angle).orders

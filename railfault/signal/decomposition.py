@@ -29,12 +29,25 @@ class VMDResult:
 
     Attributes
     ----------
-    modes : (..., n_modes, n), or (..., n_modes, channels, n) from `mvmd`
-    center_frequencies : (..., n_modes), in Hz
-    residual : the signal less its modes
-    n_iter : iterations run for each signal
-    converged : whether each signal met `tol` within `max_iter`
-    fs : the sample rate given
+    modes : ndarray
+        (..., n_modes, n), or (..., n_modes, channels, n) from `mvmd`.
+    center_frequencies : ndarray of shape (..., n_modes)
+        In Hz.
+    residual : ndarray
+        The signal less its modes.
+    n_iter : ndarray
+        Iterations run for each signal.
+    converged : ndarray
+        Whether each signal met `tol` within `max_iter`.
+    fs : float
+        The sample rate given.
+
+    Examples
+    --------
+    >>> x = np.sin(np.arange(1000) / 10)
+    >>> result = rf.vmd(x, 2)
+    >>> np.allclose(result.modes.sum(axis=0) + result.residual, x)
+    True
     """
 
     modes: Array
@@ -72,6 +85,7 @@ def vmd(
     x : array_like
         Real signals. Every axis but `axis` is a batch. float32 stays float32.
     n_modes : int
+        How many; `select_n_modes` can choose.
     fs : float
         Sample rate in Hz.
     alpha : float
@@ -81,14 +95,24 @@ def vmd(
     tol : float
         Stop when ``sum(|dU_k|**2 / |U_k|**2) < tol``; 0 runs `max_iter` iterations.
     max_iter : int
+        The most iterations.
     init : {"auto", "uniform", "peaks", "random", "zero"} or centres in Hz
         "auto" runs from "uniform" and from "peaks", and keeps the lower objective.
     boundary : {"mirror", "predict"}
         Beyond its ends, the signal is mirrored or is continued by linear prediction.
     dc : bool
         Hold the first mode at 0 Hz.
-    axis, workers, rng
-        The time axis; threads; the seed of ``init="random"``.
+    axis : int
+        The time axis.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    VMDResult
+        The modes, in the signal's unit, and their centres in Hz.
 
     Examples
     --------
@@ -131,10 +155,37 @@ def mvmd(
     workers: int = 1,
     rng: Seed = None,
 ) -> VMDResult:
-    """Multivariate VMD of x (..., channels, n): the channels share each mode's centre.
+    """Split several channels into modes that share their centres (multivariate VMD).
 
     Centres follow the power summed over channels, so channels should share a unit.
-    The options are those of `vmd`.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., channels, n)
+        Real signals.
+    n_modes : int
+        The number of VMD modes.
+    fs : float
+        Sample rate in Hz.
+    alpha, tau, tol, max_iter, init, boundary, dc
+        As in `vmd`.
+    axis : int
+        The time axis.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    VMDResult
+        With `modes` of shape (..., n_modes, channels, n).
+
+    Examples
+    --------
+    >>> x = np.sin(np.outer([0.1, 1], np.arange(2000)))
+    >>> rf.mvmd(x, 2).modes.shape
+    (2, 2, 2000)
     """
     signals = check.as_signal(x, axis=axis)
     if signals.ndim < 2:

@@ -28,7 +28,9 @@ def estimate_rpm(x: ArrayLike, fs: float, rpm_range: Band) -> Array:
     Parameters
     ----------
     x : array_like of shape (n,)
+        Vibration in any unit.
     fs : float
+        Sample rate in Hz.
     rpm_range : (low, high)
         Keep high under twice low, or half or twice the speed may fit as well.
 
@@ -41,6 +43,14 @@ def estimate_rpm(x: ArrayLike, fs: float, rpm_range: Band) -> Array:
     ------
     ValueError
         If it can tell nowhere: no rate stands out, or two fit alike.
+
+    Examples
+    --------
+    >>> t = np.arange(40_000) / 10_000
+    >>> x = sum(np.sin(2 * np.pi * 25 * k * t) for k in (1, 2, 3, 4))
+    >>> x += np.random.default_rng(0).normal(size=len(t))
+    >>> round(float(np.median(rf.estimate_rpm(x, 10_000, (1200, 1900)))), -1)
+    1500.0
     """
     signal = check.one_long_signal(x, min_length=_FEWEST_SAMPLES)
     fs = check.positive(fs, "fs")

@@ -21,11 +21,28 @@ _FEWEST_CYCLES_AT_ONCE = 40  # of the slowest
 
 @dataclass(frozen=True)
 class FaultLine:
-    """The best evidence for one fault: its frequency as found and its band, both in Hz.
+    """The best evidence for one fault.
 
-    `p_value` is the chance that Gaussian noise would give such lines, at any frequency and in
-    any band tried. `severity` is their size, as in `screen`. `significant` says that they are
-    beyond chance, large enough to matter, and not another fault's or the shaft's.
+    Attributes
+    ----------
+    frequency : float
+        As found, in Hz.
+    band : (low, high)
+        Whose envelope shows it, in Hz.
+    p_value : float
+        The chance that Gaussian noise would give such lines, at any frequency and in any band
+        tried.
+    significant : bool
+        Whether they are beyond chance, large enough to matter, and not another fault's or the
+        shaft's.
+    severity : float
+        Their size, as in `screen`.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(size=20_000)
+    >>> rf.find_fault_lines(noise, 10_000, {"gear": 90}).lines["gear"].significant
+    False
     """
 
     frequency: float
@@ -37,17 +54,33 @@ class FaultLine:
 
 @dataclass(frozen=True)
 class FaultSearch:
-    """`lines` by fault name, strongest first, and why any others were `skipped`."""
+    """What `find_fault_lines` found.
+
+    Attributes
+    ----------
+    lines : dict of FaultLine
+        By fault name, strongest first.
+    skipped : dict
+        The faults that the signal cannot resolve, and why.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(size=20_000)
+    >>> list(rf.find_fault_lines(noise, 10_000, {"gear": 90, "slow": 1}).skipped)
+    ['slow']
+    """
 
     lines: dict[str, FaultLine]
     skipped: dict[str, str] = field(default_factory=dict)
 
     @property
     def detected(self) -> list[str]:
+        """The names of the significant lines, strongest first."""
         return [name for name, line in self.lines.items() if line.significant]
 
     @property
     def best_band(self) -> Band | None:
+        """The band of the strongest line, in Hz."""
         return self.lines[self.detected[0]].band if self.detected else None
 
 
@@ -67,14 +100,28 @@ def find_fault_lines(
     Parameters
     ----------
     x : array_like of shape (n,)
+        Acceleration in any unit.
     fs : float
-    frequencies : mapping of name to Hz, such as `bearing_frequencies` gives
+        Sample rate in Hz.
+    frequencies : dict
+        Names to Hz, such as `bearing_frequencies` gives.
     rpm : float, optional
         Lets it tell the shaft's harmonics from faults. A bearing's frequencies imply it.
     level : float
         The accepted chance that noise alone names a fault.
     tolerance : float
         The share by which slip, or a wrong speed, may move a line.
+
+    Returns
+    -------
+    FaultSearch
+        The evidence for each.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=20_000) * (1 + 4 * (np.arange(20_000) % 100 < 9))
+    >>> rf.find_fault_lines(x, 10_000, {"gear": 100, "belt": 73}).detected
+    ['gear']
     """
     signal = check.one_long_signal(x, min_length=_FEWEST_SAMPLES)
     fs = check.positive(fs, "fs")

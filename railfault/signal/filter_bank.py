@@ -26,10 +26,19 @@ class Kurtogram:
 
     Attributes
     ----------
-    kurtosis : (..., levels, columns); a band's value repeats over the columns it spans
-    levels : 0, 1, 1.58, 2, 2.58, ...; level l has 2**l bands
-    frequencies : the columns' centres in Hz
-    best_band : (low, high) in Hz, or None if no band is impulsive; an object array for a batch
+    kurtosis : ndarray
+        (..., levels, columns); a band's value repeats over the columns it spans.
+    levels : ndarray
+        0, 1, 1.58, 2, 2.58, ...; level l has 2**l bands.
+    frequencies : ndarray
+        The columns' centres in Hz.
+    best_band : object
+        (low, high) in Hz, or None if no band is impulsive; an object array for a batch.
+
+    Examples
+    --------
+    >>> rf.kurtogram(np.sin(np.arange(4096)), 1000, n_levels=2).levels.round(2)
+    array([0.  , 1.  , 1.58, 2.  ])
     """
 
     kurtosis: Array
@@ -43,7 +52,31 @@ def kurtogram(
 ) -> Kurtogram:
     """Find the band whose envelope is most impulsive (Antoni, 2007).
 
-    By default `n_levels` leaves at least 128 samples in the narrowest bands, and is at most 7.
+    Parameters
+    ----------
+    x : array_like
+        Real signals. Every axis but `axis` is a batch.
+    fs : float
+        Sample rate in Hz.
+    n_levels : int, optional
+        Halvings of the spectrum. By default at most 7, leaving 128 samples in the narrowest bands.
+    axis : int
+        The time axis.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+
+    Returns
+    -------
+    Kurtogram
+        Each band's kurtosis, and the best band in Hz.
+
+    Examples
+    --------
+    >>> age = np.arange(20_000) % 997
+    >>> x = np.random.default_rng(0).normal(size=20_000) + 6 * np.exp(-age / 20) * np.sin(1.1 * age)
+    >>> low, high = rf.kurtogram(x, 2 * np.pi).best_band
+    >>> bool(low < 1.1 < high)
+    True
     """
     signals = check.as_signal(x, axis=axis, min_length=2 * _MIN_BAND_SAMPLES)
     fs = check.positive(fs, "fs")

@@ -33,10 +33,19 @@ class ConditionIndicators:
 
     Attributes
     ----------
-    rms, peak : in the signal's unit
-    crest : peak over RMS
-    kurtosis : 3 for Gaussian noise. Both ratios are 0 for a constant.
-    velocity_rms : in mm/s, from 10 to 1000 Hz; None without a unit
+    rms, peak : ndarray
+        In the signal's unit.
+    crest : ndarray
+        Peak over RMS.
+    kurtosis : ndarray
+        3 for Gaussian noise. Both ratios are 0 for a constant.
+    velocity_rms : ndarray or None
+        In mm/s, from 10 to 1000 Hz; None without a unit.
+
+    Examples
+    --------
+    >>> round(float(rf.condition_indicators([1, -1, 1, -1], 100).crest), 1)
+    1.0
     """
 
     rms: Array
@@ -49,9 +58,23 @@ class ConditionIndicators:
 def condition_indicators(
     x: ArrayLike, fs: float, *, unit: str | None = None, axis: int = -1
 ) -> ConditionIndicators:
-    """RMS, peak, crest factor and kurtosis, reading long signals a part at a time.
+    """Give RMS, peak, crest factor and kurtosis, reading long signals a part at a time.
 
-    Given the `unit` ("g", "mg", "m/s²", "mm/s²", "m/s", "mm/s" or "in/s"), also the velocity RMS.
+    Parameters
+    ----------
+    x : array_like
+        Real signals. Every axis but `axis` is a batch.
+    fs : float
+        Sample rate in Hz.
+    unit : {"g", "mg", "m/s²", "mm/s²", "m/s", "mm/s", "in/s"}, optional
+        That of x. With it, the velocity RMS is given too.
+    axis : int
+        The time axis.
+
+    Returns
+    -------
+    ConditionIndicators
+        One value of each for each signal.
 
     Examples
     --------

@@ -31,10 +31,23 @@ _DOUBT = 1.2
 
 @dataclass(frozen=True)
 class ModeSelection:
-    """The chosen count, and the centres in Hz for each count tried.
+    """A mode count, and how it was chosen.
 
-    `stable` is false if a slightly stricter or laxer rule would choose otherwise, or if the
-    count lies beyond those allowed. The paper's rule needs two larger counts to agree.
+    Attributes
+    ----------
+    n_modes : int
+        The count.
+    center_frequencies : dict
+        The centres in Hz for each count tried.
+    stable : bool
+        False if a slightly stricter or laxer rule would choose otherwise, or if the count lies
+        beyond those allowed. The paper's rule needs two larger counts to agree.
+
+    Examples
+    --------
+    >>> centers = {2: [0, 0.3], 3: [0, 0.2, 0.44], 4: [0, 0.1, 0.2, 0.44]}
+    >>> rf.ModeSelection.from_centers(centers).n_modes
+    3
     """
 
     n_modes: int
@@ -45,7 +58,20 @@ class ModeSelection:
     def from_centers(
         cls, centers: Mapping[int, ArrayLike], rtol: float = _PAPERS_RTOL
     ) -> "ModeSelection":
-        """Take the smallest count whose top centre is within `rtol` of every larger count's."""
+        """Take the smallest count whose top centre is that of every larger one, as in the paper.
+
+        Parameters
+        ----------
+        centers : dict
+            The centres for each count.
+        rtol : float
+            The share by which the top centre may still move.
+
+        Returns
+        -------
+        ModeSelection
+            The count.
+        """
         arrays = {count: np.asarray(centers[count]) for count in sorted(centers)}
         tops = np.array([row.max() for row in arrays.values()])
         first = next(i for i, top in enumerate(tops) if np.allclose(top, tops[i:], rtol, atol=0))
@@ -62,17 +88,36 @@ def select_n_modes(
     workers: int = 1,
     **options: Any,
 ) -> ModeSelection:
-    """Choose a mode count for one signal. Other keywords go to `vmd`.
+    """Choose a mode count for one signal.
 
     Parameters
     ----------
+    x : array_like of shape (n,)
+        The signal.
     rule : {"peaks", "paper"}
-        "peaks", the default, counts the spectrum's peaks, as seen at the width of a mode.
-        "paper", which `rtol` implies, takes the count where the highest centre stops rising.
+        "peaks", the default, counts the spectrum's peaks, as seen at the width of a mode. "paper",
+        which `rtol` implies, takes the count where the highest centre stops rising.
+    max_modes : int
+        The largest count.
     min_modes : int
         By default 1, or 2 for the paper's rule.
     rtol : float
         How far the highest centre may still move; by default 0.02.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+    **options
+        For `vmd`, such as `fs` and `alpha`.
+
+    Returns
+    -------
+    ModeSelection
+        The count, and the centres in Hz.
+
+    Examples
+    --------
+    >>> t = np.arange(2000) / 1000
+    >>> rf.select_n_modes(np.sin(2 * np.pi * 30 * t) + np.sin(2 * np.pi * 120 * t), fs=1000).n_modes
+    2
     """
     signal = check.one_signal(x)
     if rule is None:
@@ -122,7 +167,26 @@ def _peak_clarity(x: Array, alpha: float) -> Array:
 
 
 def mode_correlations(x: ArrayLike, modes: ArrayLike) -> Array:
-    """Pearson's r of x (..., n) with each of its modes (..., n_modes, n); 0 for a constant."""
+    """Give Pearson's r of a signal with each of its modes.
+
+    Parameters
+    ----------
+    x : array_like of shape (..., n)
+        The signals.
+    modes : array_like of shape (..., n_modes, n)
+        Their modes.
+
+    Returns
+    -------
+    ndarray of shape (..., n_modes)
+        0 for a constant.
+
+    Examples
+    --------
+    >>> x = np.sin(np.arange(2000) / 10) + np.sin(np.arange(2000))
+    >>> rf.mode_correlations(x, rf.vmd(x, 2).modes).round(1)
+    array([0.7, 0.7])
+    """
     signal = check.as_signal(x)
     parts = check.as_signal(modes, name="modes")
     if parts.ndim < 2 or parts.shape[:-2] + parts.shape[-1:] != signal.shape:

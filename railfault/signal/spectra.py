@@ -25,13 +25,37 @@ _LEVEL_PARTS = 128
 
 @dataclass(frozen=True)
 class EnvelopeSpectrum:
-    """Peak `amplitudes` (..., lines), in the signal's unit, at `frequencies` in Hz."""
+    """The spectrum of an envelope.
+
+    Attributes
+    ----------
+    frequencies : ndarray of shape (lines,)
+        In Hz.
+    amplitudes : ndarray of shape (..., lines)
+        Peak values, in the signal's unit.
+
+    Examples
+    --------
+    >>> rf.envelope_spectrum(np.sin(np.arange(1000)), 1000).frequencies[:3]
+    array([0., 1., 2.])
+    """
 
     frequencies: Array
     amplitudes: Array
 
     def peaks(self, count: int = 8) -> "EnvelopeSpectrum":
-        """The `count` highest lines of one signal's spectrum, highest first."""
+        """Keep the highest lines of one signal's spectrum.
+
+        Parameters
+        ----------
+        count : int
+            How many.
+
+        Returns
+        -------
+        EnvelopeSpectrum
+            Highest first.
+        """
         from scipy.signal import find_peaks  # slow to import
 
         if self.amplitudes.ndim != 1:
@@ -46,7 +70,20 @@ class EnvelopeSpectrum:
 
 @dataclass(frozen=True)
 class OrderSpectrum:
-    """Peak `amplitudes` (..., lines), in the signal's unit, at `orders` per revolution."""
+    """A spectrum against shaft order.
+
+    Attributes
+    ----------
+    orders : ndarray of shape (lines,)
+        Per revolution.
+    amplitudes : ndarray of shape (..., lines)
+        Peak values, in the signal's unit.
+
+    Examples
+    --------
+    >>> rf.order_spectrum(np.sin(np.arange(1000)), 1000, 600).orders[:3]
+    array([0. , 0.1, 0.2])
+    """
 
     orders: Array
     amplitudes: Array
@@ -55,9 +92,33 @@ class OrderSpectrum:
 def envelope_spectrum(
     x: ArrayLike, fs: float, *, band: Band | None = None, axis: int = -1
 ) -> EnvelopeSpectrum:
-    """Hann-windowed amplitude spectrum of the envelope of `band`, (low, high) in Hz.
+    """Give the Hann-windowed amplitude spectrum of a band's envelope.
 
     A carrier modulated as ``1 + a * cos(2 pi f t)`` gives a line of height a at f.
+
+    Parameters
+    ----------
+    x : array_like
+        Real signals. Every axis but `axis` is a batch.
+    fs : float
+        Sample rate in Hz.
+    band : (low, high), optional
+        In Hz. By default all of the signal, less a level that steps or drifts.
+    axis : int
+        The time axis.
+
+    Returns
+    -------
+    EnvelopeSpectrum
+        In the signal's unit.
+
+    Examples
+    --------
+    >>> t = np.arange(10_000) / 10_000
+    >>> x = (1 + 0.5 * np.cos(2 * np.pi * 100 * t)) * np.cos(2 * np.pi * 3000 * t)
+    >>> line = rf.envelope_spectrum(x, 10_000).peaks(1)
+    >>> line.frequencies, line.amplitudes.round(2)
+    (array([100.]), array([0.5]))
     """
     signals = check.as_signal(x, axis=axis, min_length=_MIN_SAMPLES)
     fs = check.positive(fs, "fs")
@@ -81,13 +142,29 @@ def order_spectrum(
     Parameters
     ----------
     x : array_like
+        Real signals. Every axis but `axis` is a batch.
     fs : float
+        Sample rate in Hz.
     rpm : float, array of shape (n,) or SpeedLog
         One speed, or one for each sample; a batch shares it.
     envelope : bool
         Take the envelope first, as for bearing faults and wheel flats.
     band : (low, high), optional
         Keep only these frequencies, in Hz, before anything else.
+    axis : int
+        The time axis.
+
+    Returns
+    -------
+    OrderSpectrum
+        In the signal's unit.
+
+    Examples
+    --------
+    >>> rpm = np.linspace(600, 900, 4000)
+    >>> spectrum = rf.order_spectrum(np.cos(2 * np.pi * 3 * np.cumsum(rpm) / 60 / 1000), 1000, rpm)
+    >>> round(float(spectrum.orders[spectrum.amplitudes.argmax()]), 1)
+    3.0
     """
     signals = check.as_signal(x, axis=axis, min_length=_MIN_SAMPLES)
     fs = check.positive(fs, "fs")

@@ -23,10 +23,21 @@ _BLOCK_VALUES = 2**16
 
 @dataclass(frozen=True)
 class Protrugram:
-    """Envelope-spectrum kurtosis (..., bands) at each band's centre frequency in Hz.
+    """The kurtosis of each band's envelope spectrum.
 
-    `best_band` is (low, high) in Hz, or None if no band fluctuates. For a batch it is an
-    object array of those.
+    Attributes
+    ----------
+    center_frequencies : ndarray of shape (bands,)
+        In Hz.
+    kurtosis : ndarray of shape (..., bands)
+        High where impacts repeat.
+    best_band : (low, high) or None
+        In Hz; None if no band fluctuates. For a batch it is an object array of those.
+
+    Examples
+    --------
+    >>> rf.protrugram(np.sin(np.arange(1000)), 1000, 200, step=100).center_frequencies
+    array([100., 200., 300., 400.])
     """
 
     center_frequencies: Array
@@ -58,15 +69,31 @@ def protrugram(
     Parameters
     ----------
     x : array_like
+        Real signals. Every axis but `axis` is a batch.
     fs, bandwidth : float
         In Hz. A band must span 8 bins; three to five times the fault frequency works well.
     step : float, optional
         Hz between bands; by default a tenth of the bandwidth, and at least one bin.
     fmin : float, optional
-        `best_band` ignores bands that start below it, where drift would win. By default
-        half the bandwidth.
-    axis, workers
-        The time axis, and threads over the batch.
+        `best_band` ignores bands that start below it, where drift would win. By default half the
+        bandwidth.
+    axis : int
+        The time axis.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+
+    Returns
+    -------
+    Protrugram
+        Each band's kurtosis, and the best band in Hz.
+
+    Examples
+    --------
+    >>> age = np.arange(20_000) % 997
+    >>> x = np.random.default_rng(0).normal(size=20_000) + 6 * np.exp(-age / 20) * np.sin(1.1 * age)
+    >>> low, high = rf.protrugram(x, 2 * np.pi, 0.3).best_band
+    >>> bool(low < 1.1 < high)
+    True
     """
     signals = check.as_signal(x, axis=axis, min_length=2 * MIN_BINS)
     bands = _lay_out_bands(signals.shape[-1], fs, bandwidth, step)
@@ -106,10 +133,34 @@ def spectral_kurtosis_entropy(
     axis: int = -1,
     workers: int = 1,
 ) -> Array:
-    """Entropy in bits of the protrugram k: ``-sum(p * log2(p))`` with ``p = k / sum(k)``.
+    """Give the entropy of the protrugram k: ``-sum(p * log2(p))`` with ``p = k / sum(k)``.
 
-    Values compare only at equal band counts, so fix `step` when you vary the bandwidth.
-    The arguments are those of `protrugram`.
+    Parameters
+    ----------
+    x : array_like
+        Real signals. Every axis but `axis` is a batch.
+    fs : float
+        Sample rate in Hz.
+    bandwidth : float
+        In Hz. A band must span 8 bins.
+    step : float, optional
+        Hz between bands, as in `protrugram`. Values compare only at equal band counts, so fix it
+        when you vary the bandwidth.
+    axis : int
+        The time axis.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+
+    Returns
+    -------
+    ndarray of the batch's shape
+        In bits.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=(3, 2000))
+    >>> rf.spectral_kurtosis_entropy(x, 2000, 100).shape
+    (3,)
     """
     signals = check.as_signal(x, axis=axis, min_length=2 * MIN_BINS)
     bands = _lay_out_bands(signals.shape[-1], fs, bandwidth, step)

@@ -26,8 +26,10 @@ class SpeedLog:
     ----------
     rpm : array_like of shape (m,)
         NaN, masked and negative values are gaps. `rpm_from_speed` converts km/h.
-    fs, time
-        Its rate in Hz, or each value's time in seconds from the recording's start.
+    fs : float, optional
+        Its rate in Hz.
+    time : array_like of shape (m,), optional
+        Or each value's time in s from the recording's start.
     max_gap : float, optional
         Gaps of up to this many seconds are bridged; by default 5, or three usual steps.
 
@@ -72,7 +74,22 @@ class SpeedLog:
 
     @classmethod
     def from_tacho(cls, tacho: ArrayLike, fs: float, *, pulses_per_revolution: float = 1) -> Self:
-        """See `rpm_from_tacho`. This keeps only the pulses' timing, however long the signal."""
+        """Read a pulse train as `rpm_from_tacho` does, but keep only the pulses' timing.
+
+        Parameters
+        ----------
+        tacho : array_like of shape (n,)
+            The pick-up's signal, in any unit.
+        fs : float
+            Sample rate in Hz.
+        pulses_per_revolution : float
+            Its teeth.
+
+        Returns
+        -------
+        SpeedLog
+            Small, however long the signal.
+        """
         signal = check.one_signal(tacho, name="tacho")
         fs = check.positive(fs, "fs")
         per_revolution = check.positive(pulses_per_revolution, "pulses_per_revolution")
@@ -80,7 +97,18 @@ class SpeedLog:
         return cls(60 * fs / per_revolution * rates, time=samples / fs, max_gap=len(signal) / fs)
 
     def at(self, time: ArrayLike) -> Array:
-        """The rpm at times in seconds; NaN in long gaps and beyond the log's ends."""
+        """Look up the speed.
+
+        Parameters
+        ----------
+        time : array_like
+            In s.
+
+        Returns
+        -------
+        ndarray
+            In rpm; NaN in long gaps and beyond the log's ends.
+        """
         times = np.asarray(time, float)
         rpm = np.interp(times, self.time, self.rpm)
         first, last = self._edges.searchsorted([times.min(), times.max()])
@@ -90,14 +118,31 @@ class SpeedLog:
         return np.where(inside, rpm, np.nan)
 
     def since(self, start: float) -> Self:
-        """The same log, for a recording that starts `start` seconds later."""
+        """Shift the log, for a recording that starts later.
+
+        Parameters
+        ----------
+        start : float
+            In s.
+
+        Returns
+        -------
+        SpeedLog
+            With its times counted from there.
+        """
         later = copy(self)
         later.time = self.time - start
         later._edges = self._edges - start
         return later
 
     def require_cover(self, duration: float) -> None:
-        """Refuse a log that misses most of a recording, since its clock or rate must be wrong."""
+        """Refuse a log that misses most of a recording, since its clock or rate must be wrong.
+
+        Parameters
+        ----------
+        duration : float
+            The recording's length in s.
+        """
         starts, ends = self._edges.clip(0, duration).reshape(-1, 2).T
         share = (ends - starts).sum() / duration
         if share < _LEAST_COVER:
@@ -151,9 +196,24 @@ def is_turning(speeds: Array) -> Array:
 
 
 def rpm_from_speed(speed: ArrayLike, wheel_diameter: float) -> Array:
-    """Wheel rpm from train speed in km/h, in either direction, and wheel diameter in m.
+    """Convert a train's speed to its wheels' rpm.
 
-    NaN and masked speeds give NaN.
+    Parameters
+    ----------
+    speed : array_like
+        In km/h, in either direction.
+    wheel_diameter : float
+        In m.
+
+    Returns
+    -------
+    ndarray
+        In rpm. NaN and masked speeds give NaN.
+
+    Examples
+    --------
+    >>> round(float(rf.rpm_from_speed(35, 0.84)))
+    221
     """
     diameter = check.number(wheel_diameter, "wheel_diameter, in metres,", 0.01, 5)
     km_per_hour = check.real_array(speed, "speed", masked_as_nan=True).astype(float)
@@ -166,6 +226,25 @@ def rpm_from_tacho(tacho: ArrayLike, fs: float, *, pulses_per_revolution: float 
     The level may drift, and the amplitude may follow the speed. Spikes and doubled pulses are
     dropped, a few lost ones are filled in, and where the pulses cease the speed is 0. A channel
     with no regular pulses is refused.
+
+    Parameters
+    ----------
+    tacho : array_like of shape (n,)
+        The pick-up's signal, in any unit.
+    fs : float
+        Sample rate in Hz.
+    pulses_per_revolution : float
+        Its teeth.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        In rpm.
+
+    Examples
+    --------
+    >>> round(float(rf.rpm_from_tacho(np.arange(2000) % 50 < 10, 1000)[1000]))
+    1200
     """
     log = SpeedLog.from_tacho(tacho, fs, pulses_per_revolution=pulses_per_revolution)
     return per_sample(log, np.shape(tacho)[0], fs=fs)

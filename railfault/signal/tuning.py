@@ -27,7 +27,25 @@ _CHANCE_COST = 2.0
 
 @dataclass(frozen=True)
 class VMDTuning:
-    """The best `n_modes` and `alpha`, their `result`, and its `score`, of which lower is better."""
+    """The best decomposition that `tune_vmd` found.
+
+    Attributes
+    ----------
+    n_modes : int
+        Its count.
+    alpha : float
+        Its bandwidth penalty.
+    result : VMDResult
+        The decomposition.
+    score : float
+        Its objective, of which lower is better.
+
+    Examples
+    --------
+    >>> tuned = rf.tune_vmd(np.sin(np.arange(500)), n_modes=(1, 3), rng=0)
+    >>> len(tuned.result.modes) == tuned.n_modes
+    True
+    """
 
     n_modes: int
     alpha: float
@@ -46,16 +64,39 @@ def tune_vmd(
     workers: int = 1,
     **options: Any,
 ) -> VMDTuning:
-    """Search the ranges `n_modes` and `alpha` for one signal, by differential evolution.
-
-    Other keywords go to `vmd`.
+    """Choose the count and `alpha` for one signal, by differential evolution.
 
     Parameters
     ----------
+    x : array_like of shape (n,)
+        The signal.
+    fs : float
+        Sample rate in Hz.
     objective : {"description_length", "envelope_entropy"} or callable
-        What to minimise. The first asks how well the modes' bands describe the spectrum, at a
-        cost for each mode. The second is the lowest entropy of a mode's envelope. A callable
-        takes a `VMDResult`.
+        What to minimise. The first asks how well the modes' bands describe the spectrum, at a cost
+        for each mode. The second is the lowest entropy of a mode's envelope. A callable takes a
+        `VMDResult`.
+    n_modes : (low, high)
+        The counts to search.
+    alpha : (low, high)
+        The bandwidth penalties to search.
+    rng : int or Generator, optional
+        The seed.
+    workers : int
+        Threads; -1 uses every core. The result does not depend on them.
+    **options
+        For `vmd`.
+
+    Returns
+    -------
+    VMDTuning
+        The best settings and their decomposition.
+
+    Examples
+    --------
+    >>> x = np.sin(np.outer([0.3, 1, 2], np.arange(1000))).sum(axis=0)
+    >>> rf.tune_vmd(x + np.random.default_rng(0).normal(0, 0.1, 1000), rng=0).n_modes
+    3
     """
     signal = check.one_signal(x)
     if np.shape(n_modes) != (2,) or np.shape(alpha) != (2,):

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 
@@ -29,6 +30,9 @@ def table_variables(source: Source) -> list[Variable]:
         raise ReadError(f"{table.names[columns[0]]!r} makes it a spectrum; export the time record")
     filled = np.flatnonzero(~table.blank) if table.blank.any() else None
     refuse_by_notes(table.notes, len(table.blank if filled is None else filled))
+
+    if len(table.names) == 1:
+        _refuse_blank_lines(source, table)
 
     def values(column: int, rows: Array | None) -> Array:
         cells = table.numbers(column) if table.has_numbers(column) else table.times(column)
@@ -80,3 +84,13 @@ def table_variables(source: Source) -> list[Variable]:
         )
         for i in filter(is_channel, columns)
     ]
+
+
+def _refuse_blank_lines(source: Source, table: Table) -> None:
+    """A spreadsheet writes an empty cell of a lone column as a blank line."""
+    with source.text.open() as file:
+        body = "".join(islice(file, table.line_of(0) - 1, table.line_of(0))) + file.read()
+    gaps = body.rstrip().count("\n\n")
+    if 0 < gaps < len(table.blank) - 1:
+        line = table.line_of(0) + body.count("\n", 0, body.index("\n\n")) + 1
+        raise ReadError(f"line {line} is blank, and may be a missing sample; fill or remove it")

@@ -36,9 +36,9 @@ def read_limits(
     Parameters
     ----------
     path : str or path-like
-        With the columns quantity, and low or high; and any of unit, grade, track, section,
-        from (km), to (km), speed from, speed to (in km/h) and note. Any other is refused, since
-        it might be a condition.
+        With the columns quantity, and low or high; and any of unit, grade, track, section, from
+        (km), to (km), speed from, speed to (in km/h) and note. Any other is refused, since it might
+        be a condition.
     encoding, sheet
         As in `read_signal`.
 

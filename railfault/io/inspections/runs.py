@@ -39,6 +39,7 @@ def read_catenary(
     Parameters
     ----------
     path : str or path-like
+        The file.
     units : dict, optional
         Such as ``{"height": "m", "force": "daN"}``, for columns whose title has none. Units are
         never guessed.
@@ -48,8 +49,8 @@ def read_catenary(
         third column.
     needed : collection of str, optional
         The columns that you will use, by those keys; any other is left if it gives trouble. By
-        default, doubt about height, force, gradient, state or support is an error, and so is a
-        bad cell in any curve.
+        default, doubt about height, force, gradient, state or support is an error, and so is a bad
+        cell in any curve.
     format, decimal, encoding, sheet
         As in `read_signal`.
 

@@ -10,10 +10,21 @@ from railfault.io.models import archive, classes, migrations
 
 
 def save(model: Any, path: PathLike) -> None:
-    """Write a fitted railfault estimator, or a scikit-learn Pipeline of them, to `path`.
+    """Write a model to a file that later releases will open.
 
     The file appears whole or not at all, and replaces no file but another model. A generator
     given as `random_state` is saved as None.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted railfault estimator, or a scikit-learn Pipeline of them.
+    path : str or path-like
+        The file.
+
+    Examples
+    --------
+    >>> rf.save(rf.ELMRegressor(5).fit([[0], [1]], [0, 1]), "line.model")
     """
     classes.name_of(model)
     check_is_fitted(model)
@@ -21,7 +32,24 @@ def save(model: Any, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """Read a model written by `save`, in any release. Nothing in the file is run as code."""
+    """Read a model written by `save`, in any release. Nothing in the file is run as code.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    estimator
+        Fitted, as it was saved.
+
+    Examples
+    --------
+    >>> rf.save(rf.ELMRegressor(5).fit([[0], [1]], [0, 1]), "line.model")
+    >>> rf.load("line.model")
+    ELMRegressor(n_hidden=5)
+    """
     with reading(path, "a railfault model") as file:
         tree, version = archive.read(file, migrations.VERSION)
         model = classes.put_together(migrations.upgrade(tree, version))

@@ -26,13 +26,26 @@ class Analysis:
 
     Attributes
     ----------
-    screening, search : of `screen` and `find_fault_lines`; None if there was nothing to seek
-    stretch : the samples shown: all, or in a long signal those of its worst finding or its loudest
-    rpm : the mean speed there, or None
-    best_band : (low, high) in Hz: that of the fault found, or else the `protrugram`'s
-    envelope : that band's envelope spectrum
-    orders : the order spectrum, or None without a speed
-    modes, energy_shares : the decomposition, and each mode's share of the variance
+    screening, search
+        Of `screen` and `find_fault_lines`; None if there was nothing to seek.
+    stretch : slice
+        The samples shown: all, or in a long signal those of its worst finding or its loudest.
+    rpm : float or None
+        The mean speed there, or None.
+    best_band : (low, high)
+        (low, high) in Hz: that of the fault found, or else the `protrugram`'s.
+    envelope : EnvelopeSpectrum
+        That band's envelope spectrum.
+    orders : OrderSpectrum or None
+        The order spectrum, or None without a speed.
+    modes, energy_shares
+        The decomposition, and each mode's share of the variance.
+
+    Examples
+    --------
+    >>> x = rf.datasets.make_journey(4, rng=0).x[0]
+    >>> len(rf.analyze(x, 10_000, n_modes=3).energy_shares)
+    3
     """
 
     screening: Screening | None
@@ -60,8 +73,35 @@ def analyze(
 ) -> Analysis:
     """Seek faults in one signal, choose the band that shows its impacts, and decompose it.
 
-    `bearing` and `wheel_diameter` go to `screen`, and `faults`, names to Hz, to
-    `find_fault_lines`. The protrugram's `bandwidth` is fs/32 by default.
+    Parameters
+    ----------
+    x : array_like of shape (n,)
+        Acceleration in any unit.
+    fs : float
+        Sample rate in Hz.
+    rpm : float, array_like of shape (n,) or SpeedLog, optional
+        Needed for `bearing` and `wheel_diameter`.
+    bearing : Bearing, optional
+        The bearing's geometry.
+    wheel_diameter : float, optional
+        In m.
+    faults : dict, optional
+        Frequencies of your own to seek, as names to Hz.
+    n_modes : int
+        The number of VMD modes.
+    bandwidth : float, optional
+        Of the protrugram in Hz; by default fs/32.
+
+    Returns
+    -------
+    Analysis
+        The findings, the best band with its envelope spectrum, and the modes.
+
+    Examples
+    --------
+    >>> trip = rf.datasets.make_journey(10, faults={0: "outer"}, rng=0)
+    >>> rf.analyze(trip.x[0], trip.fs, trip.rpm, bearing=trip.bearing).screening.findings[0].fault
+    'outer'
     """
     whole = check.one_long_signal(x)
     fs = check.positive(fs, "fs")

@@ -41,20 +41,36 @@ class BogieClassifier(ClassifierMixin, BogieModel):
     features : {"full", "paper"}
         See `BogieFeatures`.
     n_modes : int
+        The number of VMD modes.
     bandwidth : float, optional
         In Hz, of the SKE in "paper". Wide bands do better than its 10 Hz on real bearings.
     classifier : scikit-learn classifier, optional
         By default `SparseWELMClassifier`, or `WSaEELMClassifier` for "paper".
-    normal_label
+    normal_label : label
         The healthy class, which needs four windows. With None, the model can only `predict`.
-    n_jobs, random_state
-        As in scikit-learn.
+    n_jobs : int, optional
+        Threads; -1 uses every core. The result does not depend on them.
+    random_state : int, Generator or RandomState, optional
+        The seed.
 
     Attributes
     ----------
-    classes_, classifier_
-    features_ : the fitted `BogieFeatures`
-    channel_names_ : as given to `fit`, or None
+    classes_ : ndarray
+        The labels seen in training.
+    classifier_ : estimator
+        The fitted classifier of the features.
+    features_ : BogieFeatures
+        The fitted `BogieFeatures`.
+    channel_names_ : list of str or None
+        As given to `fit`, or None.
+
+    Examples
+    --------
+    >>> data = rf.datasets.make_bogie({"normal": 40, "tread": 20}, rng=0)
+    >>> model = rf.BogieClassifier(data.fs, random_state=0).fit(data.X, data.y, data.rpm)
+    >>> sound = data.y == "normal"
+    >>> model.diagnose(data.X[sound], data.rpm[sound]).verdict().status
+    'healthy'
     """
 
     __metadata_request__fit: ClassVar = {"rpm": True}
@@ -103,6 +119,22 @@ class BogieClassifier(ClassifierMixin, BogieModel):
 
         Keep each recording's windows together: contiguous quarters of each class are held out
         in turn. `channel_names` let `diagnose_recording` match channels by name.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        y : array_like of shape (windows,)
+            Each window's class.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+        channel_names : sequence of str, optional
+            The channels' names, by which later recordings are matched.
+
+        Returns
+        -------
+        self
+            Fitted.
         """
         labels = check.labels(y)
         measured = X if isinstance(X, Measurements) else self.measure(X, rpm)
@@ -131,9 +163,39 @@ class BogieClassifier(ClassifierMixin, BogieModel):
         return self
 
     def predict(self, X: ArrayLike | Measurements, rpm: ArrayLike | None = None) -> Array:
+        """Name each window's likeliest known class.
+
+        It refuses windows that `diagnose` calls invalid.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+
+        Returns
+        -------
+        ndarray of shape (windows,)
+            The labels.
+        """
         return np.concatenate([self.classifier_.predict(t) for t in self._tables(X, rpm)])
 
     def predict_proba(self, X: ArrayLike | Measurements, rpm: ArrayLike | None = None) -> Array:
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+
+        Returns
+        -------
+        ndarray of shape (windows, classes)
+            In the order of `classes_`.
+        """
         return np.concatenate([self.classifier_.predict_proba(t) for t in self._tables(X, rpm)])
 
     def score(
@@ -143,11 +205,29 @@ class BogieClassifier(ClassifierMixin, BogieModel):
         sample_weight: ArrayLike | None = None,
         rpm: ArrayLike | None = None,
     ) -> float:
-        """Plain accuracy. With rare faults, `railfault.metrics` says more."""
+        """Plain accuracy. With rare faults, `railfault.metrics` says more.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        y : array_like of shape (windows,)
+            Each window's class.
+        sample_weight : array_like of shape (samples,), optional
+            Each counts as so many repeats of its row.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+
+        Returns
+        -------
+        float
+            The share of the windows that are named rightly.
+        """
         return float(accuracy_score(y, self.predict(X, rpm), sample_weight=sample_weight))
 
     @property
     def bandwidth_(self) -> float:
+        """The band of the paper's SKE, in Hz."""
         return self.features_.bandwidth_
 
     def _new_features(self) -> BogieFeatures:

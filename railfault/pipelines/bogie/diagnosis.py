@@ -14,7 +14,14 @@ from railfault.pipelines.bogie.verdict import Verdict, reach_verdict
 
 @dataclass(frozen=True)
 class WindowDiagnosis:
-    """One window of a `Diagnosis`, which describes the attributes."""
+    """One window of a `Diagnosis`, which describes the attributes.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 4096))
+    >>> print(rf.BogieMonitor(10_000).fit(X).diagnose(X)[0].status)
+    healthy
+    """
 
     status: str
     label: Any
@@ -34,15 +41,31 @@ class Diagnosis:
 
     Attributes
     ----------
-    status : "healthy", "fault", "unfamiliar" (unlike the training windows) or "invalid"
-    label : the likeliest class, which is only a guess if unfamiliar; None if invalid
-    probability : that class's probability; 0 if invalid
-    fault_probability : that of all the faults together; 0 if invalid
-    reason : why a window is invalid or unfamiliar, or ""
-    false_alarm : the chance that a healthy window would look this bad; NaN if not known
-    channel : the channel to blame, counted from 0; -1 if there is none
-    start, end : in seconds
-    alone : whether a one-channel model judged `channel` apart from a recording's others
+    status : ndarray
+        "healthy", "fault", "unfamiliar" (unlike the training windows) or "invalid".
+    label : ndarray
+        The likeliest class, which is only a guess if unfamiliar; None if invalid.
+    probability : ndarray
+        That class's probability; 0 if invalid.
+    fault_probability : ndarray
+        That of all the faults together; 0 if invalid.
+    reason : ndarray
+        Why a window is invalid or unfamiliar, or "".
+    false_alarm : object
+        The chance that a healthy window would look this bad; NaN if not known.
+    channel : object
+        The channel to blame, counted from 0; -1 if there is none.
+    start, end : object
+        In seconds.
+    alone : object
+        Whether a one-channel model judged `channel` apart from a recording's others.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 4096))
+    >>> diagnosis = rf.BogieMonitor(10_000).fit(X).diagnose(X[:2] * [[1], [0]])
+    >>> diagnosis.status.tolist()
+    ['healthy', 'invalid']
     """
 
     status: Array
@@ -63,6 +86,20 @@ class Diagnosis:
 
     @classmethod
     def invalid(cls, reasons: Array, channel: Any = NO_CHANNEL) -> Self:
+        """Make a diagnosis of windows that were not judged.
+
+        Parameters
+        ----------
+        reasons : ndarray of str
+            Why, for each.
+        channel : int or ndarray
+            The channel to blame.
+
+        Returns
+        -------
+        Diagnosis
+            With every status "invalid".
+        """
         count = len(reasons)
         status = np.full(count, INVALID, "U10")
         nothing = np.zeros(count)
@@ -70,6 +107,18 @@ class Diagnosis:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
+        """Join diagnoses end to end.
+
+        Parameters
+        ----------
+        parts : sequence of Diagnosis
+            In order.
+
+        Returns
+        -------
+        Diagnosis
+            With all their windows.
+        """
         if not parts:
             return cls.invalid(np.empty(0, object))
         if len(parts) == 1:
@@ -77,6 +126,15 @@ class Diagnosis:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def overwrite(self, rows: Array, other: "Diagnosis") -> None:
+        """Replace some windows, in place.
+
+        Parameters
+        ----------
+        rows : ndarray of int
+            Which.
+        other : Diagnosis
+            Their new entries.
+        """
         for name, values in vars(other).items():
             getattr(self, name)[rows] = values
 
@@ -92,10 +150,19 @@ class Diagnosis:
         return (self[i] for i in range(len(self)))
 
     def verdict(self, threshold: float = 0.1) -> Verdict:
-        """One status for the windows, which should be in the order of time.
+        """Give one status for the windows, which should be in the order of time.
 
-        Standstill is left out. The rest is healthy unless it holds more, or stronger, findings
-        than the model's false alarms explain: in a stretch, or scattered. A `threshold` share
-        of clearly unhealthy windows is always enough. docs/methods.md has the rules.
+        Standstill is left out. The rest is healthy unless it holds more, or stronger, findings than
+        the model's false alarms explain: in a stretch, or scattered.
+
+        Parameters
+        ----------
+        threshold : float
+            The share of clearly unhealthy windows that is always enough.
+
+        Returns
+        -------
+        Verdict
+            The status, and the stretches behind it.
         """
         return reach_verdict(self, threshold)

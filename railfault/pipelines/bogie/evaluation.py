@@ -17,7 +17,25 @@ from railfault.pipelines.bogie.features import Measurements
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """Each window's `fold`, its label as `predicted` with that fold held out, and their scores."""
+    """What each window was called by a model that had not seen its group.
+
+    Attributes
+    ----------
+    predicted : ndarray
+        Each window's label.
+    fold : ndarray of int
+        The fold that held it out.
+    recall : dict
+        Each class's share that was named rightly.
+    balanced_accuracy : float
+        The mean of those.
+
+    Examples
+    --------
+    >>> X, y = np.arange(8.0)[:, None] % 2, ["a", "b"] * 4
+    >>> rf.cross_validate_groups(rf.ELMClassifier(), X, y, np.arange(8) // 2).fold.tolist()
+    [0, 0, 1, 1, 2, 2, 3, 3]
+    """
 
     predicted: Array
     fold: Array
@@ -36,8 +54,31 @@ def cross_validate_groups(
 ) -> CrossValidation:
     """Predict each window with a model that saw nothing of its group.
 
-    Group by recording, or by speed to test unseen speeds. With up to `n_splits` groups each is
-    a fold; more are dealt out class by class. `rpm` goes to ``fit`` and ``predict`` as needed.
+    Parameters
+    ----------
+    model : estimator
+        It is cloned for each fold.
+    X : array_like of shape (windows, n) or (windows, channels, n)
+        Windows of vibration, in any unit.
+    y : array_like of shape (windows,)
+        Each window's class.
+    groups : array_like of shape (windows,)
+        Group by recording, or by speed to test unseen speeds.
+    rpm : float or array_like, optional
+        The speed: one number, one for each window, or (windows, n) for each sample.
+    n_splits : int
+        With up to this many groups, each is a fold. More are dealt out class by class.
+
+    Returns
+    -------
+    CrossValidation
+        The held-out labels and their scores.
+
+    Examples
+    --------
+    >>> X, y = np.arange(8.0)[:, None] % 2, ["a", "b"] * 4
+    >>> rf.cross_validate_groups(rf.ELMClassifier(), X, y, np.arange(8) // 2).balanced_accuracy
+    1.0
     """
     labels = check.labels(y)
     windows = X if isinstance(X, Measurements) else check.real_array(X, "X")

@@ -56,10 +56,20 @@ class Measurements:
 
     Attributes
     ----------
-    features : the fitted `BogieFeatures` that made it
-    values : (windows, sources, features); the sources are those of `features.source_names`
-    level : (windows, channels), the RMS in dB
-    rpm : each window's mean speed, or None
+    features : BogieFeatures
+        The fitted `BogieFeatures` that made it.
+    values : ndarray
+        (windows, sources, features); the sources are those of `features.source_names`.
+    level : ndarray of shape (windows, channels)
+        The RMS in dB.
+    rpm : ndarray or None
+        Each window's mean speed, or None.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(5, 2, 4096))
+    >>> rf.BogieMonitor(10_000).measure(X).level.shape
+    (5, 2)
     """
 
     features: "BogieFeatures"
@@ -69,6 +79,18 @@ class Measurements:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Measurements"]) -> "Measurements":
+        """Join measurements that were made with the same settings.
+
+        Parameters
+        ----------
+        parts : sequence of Measurements
+            In order.
+
+        Returns
+        -------
+        Measurements
+            With all their windows.
+        """
         first = parts[0]
         for part in parts:
             first.features.require_alike(part)
@@ -102,18 +124,31 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         Sample rate in Hz.
     features : {"full", "paper", "monitor"}
         "paper" is the spectral kurtosis entropy of each VMD mode. "full" describes the waveform,
-        spectrum, modes and envelopes, and shaft orders too if `fit` is given `rpm`. "monitor"
-        is the quicker set of `BogieMonitor`.
+        spectrum, modes and envelopes, and shaft orders too if `fit` is given `rpm`. "monitor" is
+        the quicker set of `BogieMonitor`.
     n_modes : int
+        The number of VMD modes.
     bandwidth : float, optional
         In Hz, of the SKE in "paper". By default its 10 Hz, or 8 bins if that is more.
     n_jobs : int, optional
+        Threads; -1 uses every core. The result does not depend on them.
 
     Attributes
     ----------
-    window_, n_channels_ : the shape that it accepts
-    groups_ : names of its feature groups, and `group_sizes_` their columns
-    bandwidth_ : the paper's narrow band: 10 Hz, or 8 bins if that is more
+    window_ : int
+        The samples in a window.
+    n_channels_ : int
+        The channels in a window.
+    groups_ : list of str
+        The names of its feature groups.
+    bandwidth_ : float
+        The band of the paper's SKE, in Hz.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(5, 2000))
+    >>> rf.BogieFeatures(10_000, features="paper").fit_transform(X).shape
+    (5, 8)
     """
 
     __metadata_request__fit: ClassVar = {"rpm": True}
@@ -145,7 +180,22 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
 
     @atomic
     def fit(self, X: ArrayLike, y: Any = None, rpm: ArrayLike | None = None) -> Self:
-        """Fix the shape and the groups. Nothing is learned from the values."""
+        """Fix the shape and the groups. Nothing is learned from the values.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        y : ignored
+            For scikit-learn's pipelines.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
         fs = check.positive(self.fs, "fs")
         groups = _FEATURE_SETS[check.one_of(self.features, "features", _FEATURE_SETS)]
         n_modes = check.integer(self.n_modes, "n_modes", 1, _MAX_MODES)
@@ -167,14 +217,54 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         return self
 
     def transform(self, X: ArrayLike, rpm: ArrayLike | None = None) -> Array:
-        """`rpm` is one number, one for each window, or (windows, n) for each sample."""
+        """Give each window's features.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+
+        Returns
+        -------
+        ndarray of shape (windows, columns)
+            Without units. `get_feature_names_out` names the columns.
+        """
         return self.measure(*self.validate(X, rpm), self.n_jobs).table
 
     def fit_transform(self, X: ArrayLike, y: Any = None, rpm: ArrayLike | None = None) -> Array:
+        """Fit, and give the features of the same windows.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        y : ignored
+            For scikit-learn's pipelines.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+
+        Returns
+        -------
+        ndarray of shape (windows, columns)
+            As from `transform`.
+        """
         return self.fit(X, y, rpm).transform(X, rpm)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Names such as "channel0_kurtosis", or "max_order7_line" for the channels' highest."""
+        """Name the columns.
+
+        Parameters
+        ----------
+        input_features : ignored
+            For scikit-learn's pipelines.
+
+        Returns
+        -------
+        ndarray of str
+            Such as "channel0_kurtosis", or "max_order7_line" for the channels' highest.
+        """
         check_is_fitted(self)
         measures = [name for group in self.groups_ for name in GROUPS[group].names(self.layout)]
         names = [[f"{source}_{name}" for name in measures] for source in self.source_names]
@@ -182,6 +272,7 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
 
     @property
     def layout(self) -> Layout:
+        """The settings that its numbers depend on."""
         return Layout(self.window_, self.fs_, self.n_modes_, self.bandwidth_, self.drift_degree_)
 
     @property
@@ -197,21 +288,49 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
 
     @property
     def group_sizes_(self) -> list[int]:
+        """The columns of each group."""
         return [size * len(self.source_names) for size in self.group_sizes]
 
     @property
     def needs_rpm(self) -> bool:
+        """Whether it has features of shaft orders."""
         return any(GROUPS[name].needs_rpm for name in self.groups_)
 
     def span_of(self, group: str) -> tuple[int, int]:
-        """Where the group starts among one source's features, and its size."""
+        """Find a group among one channel's features.
+
+        Parameters
+        ----------
+        group : str
+            One of `groups_`.
+
+        Returns
+        -------
+        (int, int)
+            Its first column and its size.
+        """
         index = self.groups_.index(group)
         return sum(self.group_sizes[:index]), self.group_sizes[index]
 
     def validate(
         self, X: ArrayLike, rpm: ArrayLike | None, *, masked_as_nan: bool = False
     ) -> tuple[Array, Array | None]:
-        """Views of X as (windows, channels, n) and of rpm as (windows, 1 or n), values unread."""
+        """Check the shapes of windows and speeds, without reading their values.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+        masked_as_nan : bool
+            Take masked samples for NaN, and do not refuse them.
+
+        Returns
+        -------
+        (ndarray, ndarray or None)
+            Views of X as (windows, channels, n) and of rpm as (windows, 1 or n).
+        """
         check_is_fitted(self)
         windows = as_windows(X, masked_as_nan)
         if windows.shape[1:] != (self.n_channels_, self.window_):
@@ -223,17 +342,48 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         return windows, None if rpm is None else per_window(rpm, len(windows), self.window_)
 
     def require_speed(self, rpm: Any) -> None:
+        """Raise ValueError if it needs a speed and is given none.
+
+        Parameters
+        ----------
+        rpm : object
+            The speed, or None.
+        """
         if rpm is None and self.needs_rpm:
             raise ValueError("the model was trained with rpm, so it needs rpm here too")
 
     def require_alike(self, measured: Measurements) -> None:
+        """Raise ValueError for measurements that were made with other settings.
+
+        Parameters
+        ----------
+        measured : Measurements
+            Those to check.
+        """
         if state_of(measured.features) != state_of(self):
             raise ValueError("the measurements were made with other windows, rates or features")
 
     def measure(
         self, windows: Array, speeds: Array | None, n_jobs: int | None, rows: Array | None = None
     ) -> Measurements:
-        """Measure validated windows, or those at `rows`, reading a few at a time."""
+        """Measure validated windows, or those at `rows`, reading a few at a time.
+
+        Parameters
+        ----------
+        windows : ndarray
+            From `validate`.
+        speeds : ndarray or None
+            From `validate`.
+        n_jobs : int, optional
+            Threads; -1 uses every core. The result does not depend on them.
+        rows : ndarray of int, optional
+            The windows to take; by default all.
+
+        Returns
+        -------
+        Measurements
+            By channel.
+        """
         numbers = np.arange(len(windows)) if rows is None else rows
         values = np.empty((len(numbers), len(self.source_names), sum(self.group_sizes)))
         level = np.empty((len(numbers), self.n_channels_))
@@ -255,6 +405,20 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         return Measurements(self, values, level, None if speeds is None else mean_rpm)
 
     def blocks_of(self, count: int, samples: int = _BLOCK_SAMPLES) -> list[slice]:
+        """Cut a number of windows into blocks that fit the cache.
+
+        Parameters
+        ----------
+        count : int
+            The windows.
+        samples : int
+            The most samples in a block.
+
+        Returns
+        -------
+        list of slice
+            The blocks.
+        """
         return blocks(count, samples // (self.window_ * self.n_channels_))
 
     def _features_of(self, windows: Array, speeds: Array | None) -> tuple[Array, Array]:

@@ -46,10 +46,17 @@ class BogieModel(BaseEstimator, Stored):
 
         Parameters
         ----------
-        X : (windows, n) or (windows, channels, n), timed as if they ran back to back
-        rpm : one number, one for each window, or one for each sample
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Timed as if they ran back to back.
+        rpm : float or array_like, optional
+            One number, one for each window, or (windows, n) for each sample.
         gain : float, one for each channel, or None
             How many times larger the sensors read than in training. None leaves levels unjudged.
+
+        Returns
+        -------
+        Diagnosis
+            An entry for each window.
         """
         features = self._fitted_features()
         windows, speeds = features.validate(X, rpm, masked_as_nan=True)
@@ -77,15 +84,21 @@ class BogieModel(BaseEstimator, Stored):
 
         Parameters
         ----------
-        x : (n,) or (channels, n)
+        x : array_like of shape (n,) or (channels, n)
             A one-channel model is run over every channel, one after the other.
-        rpm : one number, one for each sample, or a `SpeedLog`
+        rpm : float, array_like of shape (n,) or SpeedLog, optional
+            The speed.
         fs : float, optional
             The recording's rate, if it is above the model's.
-        channel_names : optional
+        channel_names : sequence of str, optional
             Those of x, to be matched with `channel_names_`. The result counts channels as x does.
-        gain
+        gain : float, array_like or None
             As in `diagnose`: in the model's order or, for a one-channel model, that of x.
+
+        Returns
+        -------
+        Diagnosis
+            An entry for each window, with its times in s. Its `verdict` sums them up.
         """
         cutter = self._cutter(x, rpm, fs)
         n_channels = len(cutter.signal)
@@ -104,7 +117,20 @@ class BogieModel(BaseEstimator, Stored):
         return Diagnosis.concatenate(parts)
 
     def measure(self, X: ArrayLike, rpm: ArrayLike | None = None) -> Measurements:
-        """The part of `fit` that learns nothing. `fit` takes the result in place of X."""
+        """The part of `fit` that learns nothing. `fit` takes the result in place of X.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+
+        Returns
+        -------
+        Measurements
+            The windows' features, levels and speeds.
+        """
         features = self._new_features().fit(X, rpm=rpm)
         return features.measure(*features.validate(X, rpm), self.n_jobs)
 

@@ -48,11 +48,14 @@ class BogieMonitor(BogieModel):
     bearing : Bearing, optional
         With it and `rpm`, faults are named as by `screen`. Others are "raised vibration".
     n_jobs : int, optional
+        Threads; -1 uses every core. The result does not depend on them.
 
     Attributes
     ----------
-    limit_ : the health index, in dB, above which a window is a fault
-    channel_names_ : as given to `fit`, or None
+    limit_ : float
+        The health index, in dB, above which a window is a fault.
+    channel_names_ : list of str or None
+        As given to `fit`, or None.
 
     Examples
     --------
@@ -83,9 +86,23 @@ class BogieMonitor(BogieModel):
         *,
         channel_names: Sequence[str] | None = None,
     ) -> Self:
-        """Learn from healthy windows X (windows, n) or (windows, channels, n), in time order.
+        """Learn from healthy windows, in the order of time.
 
         Windows at standstill, or of unknown speed, are left out.
+
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+        channel_names : sequence of str, optional
+            The channels' names, by which later recordings are matched.
+
+        Returns
+        -------
+        self
+            Fitted.
         """
         if self.bearing is not None and not isinstance(self.bearing, Bearing):
             raise TypeError("bearing must be a Bearing(n_balls, ball_diameter, pitch_diameter)")
@@ -118,7 +135,8 @@ class BogieMonitor(BogieModel):
 
         Parameters
         ----------
-        X : array_like of shape (windows, n) or (windows, channels, n), or Measurements
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
         rpm : array_like, optional
             As in `fit`, and needed if it was given there.
         channel_names : sequence of str, optional
@@ -160,9 +178,22 @@ class BogieMonitor(BogieModel):
     def health_index(
         self, X: ArrayLike, rpm: ArrayLike | None = None, *, gain: ArrayLike = 1.0
     ) -> Array:
-        """(windows, channels): dB by which the worst band lies above the baseline at that speed.
+        """Give the dB by which each channel's worst band lies above the baseline at that speed.
 
-        Healthy running stays near 0. NaN marks standstill, and a channel that is no measurement.
+        Parameters
+        ----------
+        X : array_like of shape (windows, n) or (windows, channels, n)
+            Windows of vibration, in any unit.
+        rpm : float or array_like, optional
+            The speed: one number, one for each window, or (windows, n) for each sample.
+        gain : float or array_like
+            How many times larger the sensors read than in training.
+
+        Returns
+        -------
+        ndarray of shape (windows, channels)
+            In dB; near 0 for healthy running. NaN marks standstill, and a channel that is no
+            measurement.
         """
         features = self._fitted_features()
         windows, speeds = features.validate(X, rpm, masked_as_nan=True)
@@ -180,9 +211,23 @@ class BogieMonitor(BogieModel):
         fs: float | None = None,
         channel_names: Sequence[str] | None = None,
     ) -> Array:
-        """(channels,): a whole recording's median health index, which ignores knocks.
+        """Give a whole recording's median health index, which ignores knocks.
 
-        The arguments are those of `diagnose_recording`. Channels are in the model's order.
+        Parameters
+        ----------
+        x : array_like of shape (n,) or (channels, n)
+            The recording.
+        rpm : float, array_like of shape (n,) or SpeedLog, optional
+            The speed.
+        fs : float, optional
+            The recording's rate in Hz, if it is above the model's.
+        channel_names : sequence of str, optional
+            Those of x, to be matched with `channel_names_`.
+
+        Returns
+        -------
+        ndarray of shape (channels,)
+            In dB, in the model's order.
         """
         cutter = self._cutter(x, rpm, fs)
         order = self._order_of(channel_names, len(cutter.signal))

@@ -58,7 +58,8 @@ def screen(
         Acceleration in any unit. A few NaN or wild samples do no harm.
     fs : float
         Sample rate in Hz.
-    rpm : one number, one for each sample, or a `SpeedLog`
+    rpm : float, array_like of shape (n,) or SpeedLog
+        The rough speed.
     bearing : Bearing, optional
         Look for "outer", "inner", "ball" and "cage" faults.
     wheel_diameter : float, optional
@@ -67,6 +68,11 @@ def screen(
         The share by which `rpm` may be off.
     workers : int
         Threads over the channels and parts.
+
+    Returns
+    -------
+    Screening
+        The status, and the findings with their evidence.
 
     Examples
     --------

@@ -19,10 +19,32 @@ _NO_WINDOWS = Diagnosis.concatenate([])
 
 
 class BogieStream:
-    """Cuts chunks of any size into windows, `hop` samples apart, and diagnoses each one.
+    """Cuts chunks of any size into windows, and diagnoses each one.
 
-    It keeps less than one window between calls. By default windows run back to back. Streams
-    may share a model, but each belongs to one thread at a time. `gain` is as in `diagnose`.
+    It keeps less than one window between calls. Streams may share a model, but each belongs to one
+    thread at a time.
+
+    Parameters
+    ----------
+    model : BogieClassifier or BogieMonitor
+        Fitted.
+    hop : int, optional
+        Samples between the windows' starts. By default they run back to back.
+    gain : float, array_like or None
+        How many times larger the sensors read than in training: one factor, or one for each
+        channel. None leaves levels unjudged.
+
+    Attributes
+    ----------
+    n_windows : int
+        The windows so far.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 4096))
+    >>> stream = rf.BogieStream(rf.BogieMonitor(10_000).fit(X))
+    >>> len(stream.push(X[0, :3000])), len(stream.push(X[0, 3000:]))
+    (0, 1)
     """
 
     def __init__(
@@ -40,9 +62,19 @@ class BogieStream:
         self._n_pending = self._n_to_skip = 0
 
     def push(self, samples: ArrayLike, rpm: ArrayLike | None = None) -> Diagnosis:
-        """Add samples (n,) or (channels, n), and return the windows that they complete.
+        """Add samples. A chunk that is refused changes nothing.
 
-        `rpm` is one number, or one for each sample. A chunk that is refused changes nothing.
+        Parameters
+        ----------
+        samples : array_like of shape (n,) or (channels, n)
+            The next ones.
+        rpm : float or array_like of shape (n,), optional
+            The speed.
+
+        Returns
+        -------
+        Diagnosis
+            The windows that they complete, which may be none.
         """
         if np.size(samples) == 0:
             return _NO_WINDOWS

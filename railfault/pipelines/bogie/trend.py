@@ -20,9 +20,19 @@ _MEDIAN_STEP_OF_UNIT_NOISE = 0.954
 
 @dataclass(frozen=True)
 class Trend:
-    """The rows at which a `warning` and an `alarm` are raised, or None, and their source.
+    """When a health index rose, and where.
 
-    `channel` is that of the alarm or, short of one, of the warning.
+    Attributes
+    ----------
+    warning, alarm : int or None
+        The rows at which they are raised.
+    channel : int or None
+        The source of the alarm or, short of one, of the warning.
+
+    Examples
+    --------
+    >>> rf.find_trend(np.zeros(20))
+    Trend(warning=None, alarm=None, channel=None)
     """
 
     warning: int | None
@@ -31,11 +41,20 @@ class Trend:
 
 
 def find_trend(index: ArrayLike) -> Trend:
-    """Follow a health index (rows,) or (rows, channels), in dB and in the order of time.
+    """Find when a health index rose for good.
 
     A warning is three rows running above the index's own early scatter, and an alarm three above
     10 dB, so that one knock raises neither. No later row changes what an earlier one raised.
-    NaN rows are skipped.
+
+    Parameters
+    ----------
+    index : array_like of shape (rows,) or (rows, channels)
+        In dB, in the order of time. NaN rows are skipped.
+
+    Returns
+    -------
+    Trend
+        The rows of the warning and the alarm, and their source.
 
     Examples
     --------

@@ -36,9 +36,30 @@ _LONGEST_LAG = 10.0  # s; the sensors of a train that stops do not all fall quie
 
 @dataclass(frozen=True)
 class Stretch:
-    """Windows of one `status` from `start` to `end` in seconds, with short breaks bridged.
+    """Windows of one status, with short breaks bridged.
 
-    `label` names a fault, `channel` is the one to blame or None, and `reason` is the usual one.
+    Attributes
+    ----------
+    start, end : float
+        In s.
+    status : str
+        As in `Diagnosis`.
+    label : label or None
+        The fault.
+    channel : int or None
+        The one to blame.
+    n_windows : int
+        Those that have the status.
+    reason : str
+        Their usual one.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 4000))
+    >>> monitor = rf.BogieMonitor(4000).fit(X)
+    >>> X[10:20] *= 3
+    >>> [(one.start, one.end) for one in monitor.diagnose(X).verdict().stretches]
+    [(10.0, 20.0)]
     """
 
     start: float
@@ -52,16 +73,33 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A recording's `status` and `label`, with its windows counted by status and by class.
-
-    `label` is None for an unfamiliar or invalid recording. Only healthy and faulty windows
-    count toward a class.
+    """One status for a recording.
 
     Attributes
     ----------
-    judged : the share of the windows that were sound and not at standstill
-    channel : the one to blame, counted from 0, or None
-    stretches : what is behind the verdict, and what was not judged, in the order of time
+    status : str
+        "healthy", "fault", "unfamiliar" or "invalid".
+    label : label or None
+        The class; None for an unfamiliar or invalid recording.
+    n_windows : int
+        All its windows.
+    status_counts : dict
+        Those of each status.
+    label_counts : dict
+        The healthy and faulty ones of each class.
+    judged : float
+        The share of the windows that were sound and not at standstill.
+    channel : int or None
+        The one to blame, counted from 0, or None.
+    stretches : tuple
+        What is behind the verdict, and what was not judged, in the order of time.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 4096))
+    >>> verdict = rf.BogieMonitor(10_000).fit(X).diagnose(3 * X).verdict()
+    >>> verdict.status, verdict.judged
+    ('fault', 1.0)
     """
 
     status: str

@@ -18,7 +18,22 @@ SAMPLES_AT_ONCE = 2**21
 
 @dataclass(frozen=True)
 class Windows:
-    """Windows X, and for each its label y, group, rpm, and first sample in its recording."""
+    """Recordings, cut into windows.
+
+    Attributes
+    ----------
+    X : ndarray of shape (windows, n) or (windows, channels, n)
+        The samples.
+    y, groups, rpm : ndarray or None
+        Each window's label, group and speed.
+    start : ndarray of int
+        Its first sample in its recording.
+
+    Examples
+    --------
+    >>> rf.make_windows(np.arange(1000.0), 400).start.tolist()
+    [0, 400]
+    """
 
     X: Array
     y: Array | None
@@ -90,14 +105,35 @@ def make_windows(
     groups: Sequence[Any] | None = None,
     fs: float | None = None,
 ) -> Windows:
-    """Cut a list of recordings, each (n,) or (channels, n), into windows `hop` samples apart.
+    """Cut recordings into windows. What remains after a recording's last whole one is left out.
 
-    `labels`, `rpm` and `groups` have one entry for each recording; an rpm is a number or has one
-    value per sample, or with `fs` it may be a `SpeedLog`. Groups default to the recordings'
-    numbers. What remains of a recording after its last whole window is left out.
+    Parameters
+    ----------
+    recordings : list of array_like of shape (n,) or (channels, n)
+        An array in place of the list is one recording. Its windows are a view, so a memory map
+        stays on disk.
+    window : int
+        Samples in a window.
+    hop : int, optional
+        Samples between their starts. By default they run back to back.
+    labels : sequence, optional
+        One for each recording.
+    rpm : sequence, optional
+        For each recording: a number, one value per sample, or with `fs` a `SpeedLog`.
+    groups : sequence, optional
+        One for each recording; by default their numbers.
+    fs : float, optional
+        Sample rate in Hz.
 
-    An array in place of the list is one recording. Its windows are a view, so a memory map
-    stays on disk.
+    Returns
+    -------
+    Windows
+        With each one's label, group and speed.
+
+    Examples
+    --------
+    >>> rf.make_windows([np.zeros(900), np.zeros(500)], 400, labels=["normal", "flat"]).y.tolist()
+    ['normal', 'normal', 'flat']
     """
     window = check.integer(window, "window", 1, 2**62)
     hop = window if hop is None else check.integer(hop, "hop", 1, 2**62)

@@ -47,6 +47,11 @@ class Alignment:
     ----------
     earlier, later : ndarray
         Positions in m of the places at which the runs were matched.
+
+    Examples
+    --------
+    >>> rf.pipelines.Alignment(np.array([0, 1000]), np.array([30, 1032])).to_later([500])
+    array([531.])
     """
 
     earlier: Array

@@ -49,11 +49,12 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator, Stored):
         The columns of X: any of the curves that a `CatenaryRun` can have measured, in its units.
     features : {"full", "paper", "raw"}
         "full" views each curve raw, denoised and as its lowest VMD mode, and by default learns a
-        low and a high limit for each. "paper" gives each curve's first mode to FA-ELM; it
-        smooths short defects away. "raw" gives FA-ELM the curves themselves. With any of them,
-        `defects` lists a value that is far outside all healthy training.
+        low and a high limit for each. "paper" gives each curve's first mode to FA-ELM; it smooths
+        short defects away. "raw" gives FA-ELM the curves themselves. With any of them, `defects`
+        lists a value that is far outside all healthy training.
     classifier : scikit-learn classifier, optional
     random_state : int, Generator or RandomState, optional
+        The seed.
 
     Attributes
     ----------

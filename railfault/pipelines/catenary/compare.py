@@ -31,10 +31,18 @@ class Change:
     start, end : float
         In m, on the later run's chainage.
     earlier, later : Defect or None
-        The defect as each run lists it. One that grazes its limit may be unchanged, though only
-        one run lists it.
+        The defect as each run lists it. One that grazes its limit may be unchanged, though only one
+        run lists it.
     earlier_worst, later_worst : float or None
         The worst value that each run has there.
+
+    Examples
+    --------
+    >>> line = rf.datasets.make_catenary(3000, rng=4)
+    >>> runs = [rf.CatenaryRun(line.position, height=line.X[:, 0] + rise) for rise in (0, 40)]
+    >>> found = [rf.inspect_run(run, line.limits) for run in runs]
+    >>> rf.compare_runs(*found).changes[0].status
+    'worse'
     """
 
     status: str
@@ -56,6 +64,13 @@ class Comparison:
         By track and position.
     alignments : dict
         An `Alignment` for each track that both runs have; its key is None if they name none.
+
+    Examples
+    --------
+    >>> line = rf.datasets.make_catenary(3000, rng=4)
+    >>> found = rf.inspect_run(rf.CatenaryRun(line.position, height=line.X[:, 0]), line.limits)
+    >>> list(rf.compare_runs(found, found).alignments)
+    [None]
     """
 
     changes: list[Change]

@@ -41,6 +41,11 @@ class Defect:
         Where its worst point is, as far as the run or the limits name them.
     mast_position : float or None
         The nearest support in m, if there is one within 100 m.
+
+    Examples
+    --------
+    >>> rf.find_defects([0, 1], rf.CatenaryLimits(stagger=400), stagger=[0, -450])[0].detail
+    'wide'
     """
 
     start: float

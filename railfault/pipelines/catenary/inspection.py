@@ -26,10 +26,16 @@ class Inspection:
     measured : dict
         For each quantity that was to be checked, the share of the run's length on which it was.
     unchecked : list of str
-        The quantities that have a limit, but that the run cannot give. They are also in
-        `defects`, as not measured.
+        The quantities that have a limit, but that the run cannot give. They are also in `defects`,
+        as not measured.
     curves : dict
         What was checked, NaN where it was not measured. For "force_3sigma" it is the mean.
+
+    Examples
+    --------
+    >>> run = rf.CatenaryRun([0, 1, 2], stagger=[200, 190, np.nan])
+    >>> rf.inspect_run(run, rf.CatenaryLimits(stagger=400)).measured
+    {'stagger': 0.75}
     """
 
     defects: list[Defect]

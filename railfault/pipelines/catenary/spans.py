@@ -32,6 +32,13 @@ class ForceStatistics:
         The positions of its supports in m, in the order passed.
     mean, sigma : ndarray
         Its mean and standard deviation, after a 20 Hz low-pass where the speed is known.
+
+    Examples
+    --------
+    >>> run = rf.CatenaryRun(np.arange(101), supports=[0, 50, 100], force=[110, 130] * 50 + [110])
+    >>> spans = rf.inspect_run(run, rf.CatenaryLimits(force_sigma=30)).force_statistics
+    >>> spans.mean, spans.high.round()
+    (array([120., 120.]), array([150., 150.]))
     """
 
     start: Array
