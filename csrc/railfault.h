@@ -30,6 +30,20 @@ typedef void rf_normalize(const void *x, ptrdiff_t n, void *unit, double *mean, 
 typedef void rf_moments(const void *x, ptrdiff_t n, double *second, double *fourth);
 
 typedef struct {
+    const char *cells;
+    ptrdiff_t n_rows, n_columns, row_bytes, column_bytes; /* of any strides */
+} rf_table;
+
+/* Each column's weighted mean and standard deviation, which is infinite for a constant.
+ * `size` is scratch of one value for each column. */
+typedef void rf_column_moments(const rf_table *table, const double *weights, double *mean,
+                               double *spread, double *size);
+
+/* Writes (cell - mean) / spread, within +-1e100, to `out` (column, row). */
+typedef void rf_standardize(const rf_table *table, const double *mean, const double *spread,
+                            double *out);
+
+typedef struct {
     ptrdiff_t n_bins, n_channels, n_modes, max_iter;
     double alpha, tau, tol;
     int dc;
@@ -125,6 +139,8 @@ typedef int rf_firefly(const rf_firefly_rule *rule, const double *swarm,
 typedef struct {
     rf_normalize *normalize;
     rf_moments *moments;
+    rf_column_moments *column_moments;
+    rf_standardize *standardize;
     rf_vmd_scratch *vmd_scratch;
     rf_vmd *vmd;
     rf_protrugram_scratch *protrugram_scratch;

@@ -3,6 +3,8 @@
 
 rf_normalize KERNEL(normalize);
 rf_moments KERNEL(moments);
+rf_column_moments KERNEL(column_moments);
+rf_standardize KERNEL(standardize);
 rf_vmd_scratch KERNEL(vmd_scratch);
 rf_vmd KERNEL(vmd);
 rf_protrugram_scratch KERNEL(protrugram_scratch);
@@ -21,6 +23,8 @@ rf_vmd KERNEL(vmd_nodes);
 const rf_kernels KERNEL(table) = {
     .normalize = KERNEL(normalize),
     .moments = KERNEL(moments),
+    .column_moments = KERNEL(column_moments),
+    .standardize = KERNEL(standardize),
     .vmd_scratch = KERNEL(vmd_scratch),
     .vmd = KERNEL(vmd),
     .protrugram_scratch = KERNEL(protrugram_scratch),

@@ -14,6 +14,7 @@ enum { FINISHED = 0, START_AGAIN = RF_USE_BINS + 1 };
 
 #define PANELS_PER_ROOT_ALPHA 0.6
 #define TOLERANCE 1e-10
+#define SINGLE_TOLERANCE 1e-8 /* well under the rounding of float32 modes */
 /* A tail this many times the tolerance has already spoilt the iterates. */
 #define SPOILT 30.0
 
@@ -211,15 +212,16 @@ static double error_of(const mesh *m, ptrdiff_t index)
 
 static int refine(mesh *m)
 {
+    const double tolerance = is_single(m->problem) ? SINGLE_TOLERANCE : TOLERANCE;
     int outcome = FINISHED;
     for (ptrdiff_t index = m->n_panels - 1; index >= 0; index--) {
         double error = is_exact(m->panels[index]) ? 0 : error_of(m, index);
-        if (error <= TOLERANCE)
+        if (error <= tolerance)
             continue;
         if (m->n_panels == m->capacity)
             return RF_USE_BINS;
         halve_panel(m, index);
-        if (error > SPOILT * TOLERANCE)
+        if (error > SPOILT * tolerance)
             outcome = START_AGAIN;
     }
     return outcome;

@@ -54,6 +54,8 @@ def _holds_masked_array(values: Any) -> bool:
 
 
 def unmasked(values: Any, name: str) -> None:
+    if type(values) is np.ndarray:
+        return
     mask = _mask_of(values)
     if mask.any():
         raise ValueError(f"{name} is masked at index {first_index(mask)}; fill or cut out the gap")
@@ -62,6 +64,8 @@ def unmasked(values: Any, name: str) -> None:
 def labels(y: Any, name: str = "y") -> Array:
     """An array of labels, none of them missing."""
     unmasked(y, name)
+    if isinstance(y, np.ndarray) and y.dtype.kind in "iubU":
+        return np.asarray(y)
     # As objects, since NumPy would turn a NaN among texts into the text "nan".
     given = y if isinstance(y, np.ndarray) else np.asarray(y, object)
     if given.dtype.kind == "O":

@@ -25,6 +25,7 @@ def recall_per_class(y_true: ArrayLike, y_pred: ArrayLike) -> dict[Any, float]:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.metrics.recall_per_class(list("aabb"), list("abbb"))
     {'a': 0.5, 'b': 1.0}
     """
@@ -51,6 +52,7 @@ def g_mean(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> round(rf.metrics.g_mean(list("aabb"), list("abbb")), 3)
     0.707
     """
@@ -79,6 +81,7 @@ def false_positive_rate(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.metrics.false_positive_rate(["normal", "normal", "flat"], ["normal", "flat", "flat"])
     0.5
     """
@@ -109,6 +112,7 @@ def false_negative_rate(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.metrics.false_negative_rate(["normal", "flat", "flat"], ["normal", "normal", "flat"])
     0.5
     """

@@ -10,7 +10,6 @@ import re
 import shlex
 from pathlib import Path
 
-import numpy as np
 import pytest
 from matplotlib import pyplot
 
@@ -57,12 +56,7 @@ def test_docstring_examples(tmp_path, monkeypatch):
     names = [
         m.name for m in pkgutil.walk_packages(rf.__path__, "railfault.") if "__main__" not in m.name
     ]
-    results = [
-        doctest.testmod(
-            importlib.import_module(name), extraglobs={"np": np, "rf": rf, "Path": Path}
-        )
-        for name in names
-    ]
+    results = [doctest.testmod(importlib.import_module(name), globs={}) for name in names]
     assert sum(r.failed for r in results) == 0 < sum(r.attempted for r in results)
 
 

@@ -139,6 +139,18 @@ def test_elm_fitness(activation, leave_one_out, own_weights):
         assert_allclose(fitness[0], expected, rtol=2e-5)  # its neurons are float32
 
 
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_columns(dtype):
+    for n in LENGTHS:
+        X, weights = (noise(n, 6) + 9).astype(dtype)[::-1, ::2], np.exp(noise(n))
+        mean = np.average(X, axis=0, weights=weights)
+        spread = np.sqrt(np.average((X - mean) ** 2, axis=0, weights=weights))
+        assert_allclose(kernels.column_moments(X, weights), [mean, spread], rtol=1e-10)
+        out = np.empty((3, n))
+        kernels.standardize(X, mean, spread, out)
+        assert_allclose(out.T, (X - mean) / spread)
+
+
 @PRECISIONS
 def test_moments(dtype, error):
     for n in LENGTHS:

@@ -40,6 +40,14 @@ static void run_signal_kernels(const rf_kernels *k, const rf_kernels *doubles, s
     k->moments(signal, N - 3, pair, pair + 1);
     show(size == 4 ? "single_moments" : "moments", pair, 8, 2);
 
+    const rf_table table = {signal, ROWS, 5, 5 * (ptrdiff_t)size, (ptrdiff_t)size};
+    double columns[3][5];
+    for (int i = 0; i < ROWS; i++)
+        out[i] = 1 + i % 3;
+    k->column_moments(&table, out, columns[0], columns[1], columns[2]);
+    k->standardize(&table, columns[0], columns[1], out);
+    show("standardize", out, 8, 5 * ROWS);
+
     const rf_vmd_problem problem = {N, 1, MODES, 30, 2000, 0, 0, 0, size};
     const double start[MODES] = {0, 0.125, 0.25, 0.375};
     rf_vmd_result best = {centers, out, 0, 0, 0};

@@ -36,12 +36,20 @@ cdef extern from "railfault.h" nogil:
         rf_activation activation
         int leave_one_out
 
+    ctypedef struct rf_table:
+        const char *cells
+        ptrdiff_t n_rows, n_columns, row_bytes, column_bytes
+
     ctypedef struct rf_firefly_rule:
         double inertia, attraction, absorption, step
 
     ctypedef struct rf_kernels:
         void (*normalize)(const void *, ptrdiff_t, void *, double *, double *) noexcept nogil
         void (*moments)(const void *, ptrdiff_t, double *, double *) noexcept nogil
+        void (*column_moments)(const rf_table *, const double *, double *, double *,
+                               double *) noexcept nogil
+        void (*standardize)(const rf_table *, const double *, const double *,
+                            double *) noexcept nogil
         size_t (*vmd_scratch)(const rf_vmd_problem *) noexcept nogil
         int (*vmd)(const rf_vmd_problem *, const void *, const double *, rf_vmd_result *,
                    void *, rf_poll *) except -1 nogil

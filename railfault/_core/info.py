@@ -18,6 +18,7 @@ def build_info() -> dict[str, Any]:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.build_info()["simd_supported"][0]
     'baseline'
     """

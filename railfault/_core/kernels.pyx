@@ -83,6 +83,31 @@ def moments(const floating[:, ::1] rows):
     return result
 
 
+cdef rf_table as_table(const floating[:, :] X) noexcept:
+    return rf_table(<const char *>&X[0, 0], X.shape[0], X.shape[1], X.strides[0], X.strides[1])
+
+
+def column_moments(const floating[:, :] X, const double[::1] weights):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    require(0 < X.shape[0] == weights.shape[0] and 0 < X.shape[1])
+    cdef rf_table cells = as_table(X)
+    result = np.empty((3, X.shape[1]))
+    cdef double[:, ::1] rows = result
+    with nogil:
+        table.column_moments(&cells, &weights[0], &rows[0, 0], &rows[1, 0], &rows[2, 0])
+    return result[0], result[1]
+
+
+def standardize(const floating[:, :] X, const double[::1] mean, const double[::1] spread,
+                double[:, ::1] out):
+    cdef const rf_kernels *table = rf_kernels_for(target, sizeof(floating))
+    require(0 < X.shape[0] == out.shape[1])
+    require(0 < X.shape[1] == out.shape[0] == mean.shape[0] == spread.shape[0])
+    cdef rf_table cells = as_table(X)
+    with nogil:
+        table.standardize(&cells, &mean[0], &spread[0], &out[0, 0])
+
+
 def vmd(const floating[:, :, ::1] spectra, const double[:, :, ::1] starts, double[:, ::1] centers,
         floating[:, :, :, ::1] modes, int64_t[::1] n_iter, uint8_t[::1] converged,
         double alpha, double tau, double tol, Py_ssize_t max_iter, bint dc):

@@ -53,6 +53,7 @@ class BogieData:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.datasets.make_bogie({"normal": 3}, rng=0).rpm_per_sample.shape
     (3, 10000)
     """
@@ -89,6 +90,7 @@ class RunUp:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> round(float(rf.datasets.make_run_up().rpm.max()))
     1800
     """
@@ -109,6 +111,7 @@ def make_run_up() -> RunUp:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> len(rf.datasets.make_run_up().x)
     12000
     """
@@ -152,6 +155,7 @@ def make_bogie(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.datasets.make_bogie({"normal": 4, "tread": 2}, rng=0).X.shape
     (6, 10000)
     """

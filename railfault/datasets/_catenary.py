@@ -44,6 +44,7 @@ class CatenaryData:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.datasets.make_catenary(100, rng=0).position[:3]
     array([0.  , 0.25, 0.5 ])
     """
@@ -79,6 +80,7 @@ def make_catenary(length: float | None = None, *, rng: Seed = None) -> CatenaryD
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.datasets.make_catenary(1000, rng=0).X.shape
     (4000, 3)
     """
@@ -143,6 +145,7 @@ def make_catenary_blocks(*, rng: Seed = None) -> CatenaryData:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.datasets.make_catenary_blocks(rng=0).y[::300].tolist()
     ['F1', 'F2', 'F3', 'F4', 'F5', 'F6', 'F7', 'F8']
     """

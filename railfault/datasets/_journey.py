@@ -59,6 +59,7 @@ class Journey:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.datasets.make_journey(4, rng=0).channels[0]
     'front left'
     """
@@ -102,6 +103,7 @@ def make_journey(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.datasets.make_journey(4, faults={1: "flat"}, rng=0).x.shape
     (4, 40000)
     """

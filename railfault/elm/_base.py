@@ -1,5 +1,6 @@
 """The hidden layer and output layer that all the ELMs share."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self, TypeGuard
@@ -11,12 +12,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from railfault import _validation as check
 from railfault._core import kernels
-from railfault._scaling import mean_and_spread, standardize
 from railfault._state import Stored, atomic, require
 from railfault._typing import Array
 from railfault.elm import _classes
 from railfault.elm._deferred import Deferring
 from railfault.elm._ridge import RidgeProblem, Solution, row_blocks
+from railfault.elm._scaling import mean_and_spread, standardize
 
 MAX_HIDDEN = 10_000
 # The spread of a neuron's input over standardised data: curved, but rarely saturated.
@@ -87,8 +88,8 @@ class BaseELM(Deferring, Stored):
         """The largest size of each input weight and bias, as (features + 1, neurons)."""
         shape = (self.n_features_in_ + 1, self.n_hidden)
         check.within_size_limit(shape[0] * shape[1], "the hidden layer", "lower n_hidden", 2**28)
-        n_varying = max(np.isfinite(self.scale_).sum(), 1)
-        ranges = np.full(shape, _INPUT_SPREAD * np.sqrt(3 / n_varying))
+        n_varying = int(np.count_nonzero(np.isfinite(self.scale_))) or 1
+        ranges = np.full(shape, _INPUT_SPREAD * math.sqrt(3 / n_varying))
         ranges[-1] = _BIAS_RANGE
         return ranges
 

@@ -9,10 +9,10 @@ from scipy.optimize import OptimizeResult
 from railfault import optimize
 from railfault._core import kernels
 from railfault._parallel import count_workers
-from railfault._scaling import standardize
 from railfault._typing import Array
 from railfault.elm._base import BaseELMClassifier, Tuned
 from railfault.elm._ridge import LEAST_PENALTY, RidgeProblem
+from railfault.elm._scaling import standardize
 
 # With fewer effective samples per neuron than this, training error would reward overfitting.
 _SAMPLES_PER_NEURON = 20
@@ -170,6 +170,8 @@ class FAELMClassifier(_EvolvedELM):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
     >>> rf.FAELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
     ['normal', 'flat']
@@ -206,6 +208,8 @@ class GAELMClassifier(_EvolvedELM):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
     >>> rf.GAELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
     ['normal', 'flat']
@@ -243,6 +247,8 @@ class SaEELMClassifier(_EvolvedELM):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
     >>> rf.SaEELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
     ['normal', 'flat']
@@ -312,6 +318,8 @@ class WSaEELMClassifier(SaEELMClassifier):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
     >>> rf.WSaEELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
     ['normal', 'flat']

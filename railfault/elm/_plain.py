@@ -9,13 +9,13 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from railfault import _validation as check
-from railfault._scaling import mean_and_spread, standardize
 from railfault._state import atomic, require
 from railfault._typing import Array
 from railfault.elm import _classes
 from railfault.elm._base import BaseELMClassifier, Tuned, as_repeats
 from railfault.elm._growing import GrowingELM
 from railfault.elm._ridge import RidgeProblem
+from railfault.elm._scaling import mean_and_spread, standardize
 from railfault.elm._sums import Sums
 
 # Real scores have heavier tails than Gaussian ones. On trial tables, this much more matched `fit`.
@@ -58,7 +58,8 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
 
     Examples
     --------
-    >>> ELMClassifier(random_state=0).fit([[0], [1], [4], [5]], list("aabb")).predict([[4.5]])
+    >>> import railfault as rf
+    >>> rf.ELMClassifier(random_state=0).fit([[0], [1], [4], [5]], list("aabb")).predict([[4.5]])
     array(['b'], dtype='<U1')
     """
 
@@ -198,6 +199,8 @@ class WELMClassifier(ELMClassifier):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
     >>> rf.WELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
     ['normal', 'flat']
@@ -246,6 +249,8 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.linspace(0, 3, 50)[:, None]
     >>> rf.ELMRegressor(random_state=0).fit(x, x[:, 0] ** 2).predict([[2]]).round(2)
     array([4.])

@@ -141,7 +141,7 @@ class RidgeProblem(NamedTuple):
 
 def weighted(hidden: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
     """Both times the roots of the weights; `hidden` in place."""
-    if (weights != 1).any():
+    if np.count_nonzero(weights != 1):
         roots = np.sqrt(weights)[:, None]
         hidden *= roots
         targets = targets * roots

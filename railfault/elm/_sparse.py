@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from railfault._scaling import standardize
 from railfault._typing import Array
 from railfault.elm._base import Tuned
 from railfault.elm._plain import WELMClassifier
 from railfault.elm._ridge import RidgeProblem
+from railfault.elm._scaling import standardize
 
 _INPUTS_PER_NEURON = 2
 _STEEPNESS = 2.0
@@ -39,6 +39,8 @@ class SparseWELMClassifier(WELMClassifier):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(40.0)[:, None], ["normal"] * 32 + ["flat"] * 8
     >>> rf.SparseWELMClassifier(random_state=0).fit(X, y).predict([[5], [38]]).tolist()
     ['normal', 'flat']

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from functools import reduce
 
 import numpy as np
 
@@ -33,31 +33,36 @@ class Sums(Stored):
     energies: Array
     counts: Array
 
-    @classmethod
+    @staticmethod
     def of(
-        cls,
         hidden: Callable[[slice | Array], Array],
         n_hidden: int,
         targets: Array,
         repeats: Array,
         groups: list[Array] | None,
-    ) -> Self:
-        n_groups = 1 if groups is None else len(groups)
-        grams = np.zeros((n_groups, n_hidden, n_hidden))
-        moments = np.zeros((n_groups, n_hidden, targets.shape[1]))
-        energies = np.zeros((n_groups, targets.shape[1]))
-        counts = np.zeros(n_groups)
-        for group in range(n_groups):
-            size = len(repeats) if groups is None else len(groups[group])
-            for block in row_blocks(size, n_hidden):
-                checkpoint()
-                rows = block if groups is None else groups[group][block]
-                outputs, wanted = weighted(hidden(rows), targets[rows], repeats[rows])
-                grams[group] += outputs.T @ outputs
-                moments[group] += outputs.T @ wanted
-                energies[group] += np.einsum("io,io->o", wanted, wanted)
-                counts[group] += repeats[rows].sum()
-        return cls(grams, moments, energies, counts)
+    ) -> "Sums":
+        def of_rows(rows: slice | Array) -> "Sums":
+            checkpoint()
+            weights = repeats[rows]
+            outputs = hidden(rows) if len(weights) else np.empty((0, n_hidden))
+            outputs, wanted = weighted(outputs, targets[rows], weights)
+            sums = outputs.T @ outputs, outputs.T @ wanted, (wanted * wanted).sum(0), weights.sum()
+            return Sums(*(part[None] for part in sums))
+
+        if groups is None:
+            return reduce(Sums.plus, map(of_rows, row_blocks(len(repeats), n_hidden)))
+        by_group = [
+            reduce(
+                Sums.plus, (of_rows(rows[part]) for part in row_blocks(len(rows) or 1, n_hidden))
+            )
+            for rows in groups
+        ]
+        return Sums(
+            *(
+                np.concatenate([getattr(one, name) for one in by_group])
+                for name in vars(by_group[0])
+            )
+        )
 
     def plus(self, other: "Sums") -> "Sums":
         return Sums(

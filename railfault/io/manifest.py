@@ -49,6 +49,8 @@ class ManifestEntry:
 
     Examples
     --------
+    >>> from pathlib import Path
+    >>> import railfault as rf
     >>> rf.io.ManifestEntry(Path("a.mat"), "normal", fs=51_200).label
     'normal'
     """
@@ -87,6 +89,8 @@ def read_manifest(
 
     Examples
     --------
+    >>> from pathlib import Path
+    >>> import railfault as rf
     >>> _ = Path("list.csv").write_text("file,label,rpm\\na.mat,normal,900\\n")
     >>> rf.io.read_manifest("list.csv")[0].rpm
     900.0

@@ -30,6 +30,8 @@ class Recording:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> np.savez("axle.npz", x=np.sin(np.arange(100)), fs=2000)
     >>> recording = rf.io.read_signal("axle.npz")
     >>> recording.channels, recording.fs

@@ -88,6 +88,8 @@ def read_signal(
 
     Examples
     --------
+    >>> from pathlib import Path
+    >>> import railfault as rf
     >>> _ = Path("axle.csv").write_text("time (ms),left (g)\\n0,0.5\\n2,0.7\\n4,0.6\\n")
     >>> recording = rf.io.read_signal("axle.csv")
     >>> recording.fs, recording.units, recording.data.shape

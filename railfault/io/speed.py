@@ -87,6 +87,7 @@ class SpeedSource:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> round(rf.io.SpeedSource(value=35, unit="km/h", wheel_diameter=0.84).steady_rpm())
     221
     """

@@ -75,6 +75,7 @@ def differential_evolution(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> box = [(-5, 5)] * 2
     >>> found = rf.optimize.differential_evolution(lambda x: ((x - 2) ** 2).sum(), box, rng=0)
     >>> found.x.round(1)
@@ -150,6 +151,7 @@ def self_adaptive_de(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> found = rf.optimize.self_adaptive_de(lambda x: ((x - 2) ** 2).sum(), [(-5, 5)] * 2, rng=0)
     >>> found.x.round(1)
     array([2., 2.])

@@ -71,6 +71,7 @@ def genetic(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> found = rf.optimize.genetic(lambda x: ((x - 2) ** 2).sum(), [(-5, 5)] * 2, rng=0)
     >>> found.x.round(1)
     array([2., 2.])

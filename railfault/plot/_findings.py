@@ -34,6 +34,7 @@ def finding(found: Finding, *, ax: Any = None) -> Any:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> trip = rf.datasets.make_journey(10, faults={2: "outer"}, rng=0)
     >>> ax = rf.plot.finding(rf.screen(trip.x, trip.fs, trip.rpm, bearing=trip.bearing).findings[0])
     """
@@ -87,6 +88,8 @@ def trend(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> index = np.r_[np.zeros(20), 1:15]
     >>> ax = rf.plot.trend(index, rf.find_trend(index))
     """

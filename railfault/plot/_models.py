@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import metrics
 
 from railfault._runs import runs
 from railfault.pipelines.bogie.diagnosis import Diagnosis
@@ -47,6 +46,7 @@ def convergence(history: Any, *, label: str | None = None, ax: Any = None) -> An
 
     Examples
     --------
+    >>> import railfault as rf
     >>> ax = rf.plot.convergence([3, 2, 1.5], label="firefly")
     """
     values = getattr(history, "history_", getattr(history, "history", history))
@@ -83,8 +83,11 @@ def confusion_matrix(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Any = None) ->
 
     Examples
     --------
+    >>> import railfault as rf
     >>> ax = rf.plot.confusion_matrix(["normal", "flat", "flat"], ["normal", "flat", "normal"])
     """
+    from sklearn import metrics  # slow to import
+
     classes = np.union1d(np.asarray(y_true), np.asarray(y_pred))
     counts = metrics.confusion_matrix(y_true, y_pred, labels=classes)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
@@ -118,6 +121,8 @@ def statuses(diagnoses: Mapping[str, Diagnosis], *, ax: Any = None) -> Any:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(40, 4096))
     >>> ax = rf.plot.statuses({"axle 1": rf.BogieMonitor(10_000).fit(X).diagnose(X)})
     """
@@ -166,6 +171,7 @@ def catenary(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.plot.catenary([0, 1, 2], stagger=[200, 190, 180])[0].get_ylabel()
     'Stagger (mm)'
     """

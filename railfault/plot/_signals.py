@@ -39,6 +39,8 @@ def signal(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> ax = rf.plot.signal(np.sin(np.arange(500) / 10), 1000, unit="g")
     """
     samples = check.one_signal(x)
@@ -68,6 +70,8 @@ def modes(result: VMDResult, *, unit: str = "signal unit", axes: Any = None) -> 
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.plot.modes(rf.vmd(np.sin(np.arange(500)), 3)).shape
     (3, 2)
     """
@@ -105,6 +109,8 @@ def protrugram(result: Protrugram, *, ax: Any = None) -> Any:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.random.default_rng(0).normal(size=4096)
     >>> ax = rf.plot.protrugram(rf.protrugram(x, 2000, 100))
     """
@@ -136,6 +142,8 @@ def kurtogram(result: Kurtogram, *, ax: Any = None) -> Any:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> ax = rf.plot.kurtogram(rf.kurtogram(np.random.default_rng(0).normal(size=4096), 2000))
     """
     require_single(result.kurtosis, 2)
@@ -181,6 +189,8 @@ def envelope_spectrum(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> spectrum = rf.envelope_spectrum(np.random.default_rng(0).normal(size=2000), 2000)
     >>> ax = rf.plot.envelope_spectrum(spectrum, faults={"outer": 84})
     """
@@ -219,6 +229,8 @@ def order_spectrum(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> ax = rf.plot.order_spectrum(rf.order_spectrum(np.sin(np.arange(2000)), 2000, 600))
     """
     ax = _lines(result.orders, result.amplitudes, faults or {}, max_order, ax)

@@ -45,9 +45,11 @@ def synchronous_average(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> t = np.arange(8000) / 800
     >>> x = np.cos(2 * np.pi * 10 * t) + np.cos(2 * np.pi * 33.3 * t)
-    >>> synchronous_average(x, 800, rpm=600, n_points=8).round(1) + 0
+    >>> rf.synchronous_average(x, 800, rpm=600, n_points=8).round(1) + 0
     array([ 1. ,  0.7,  0. , -0.7, -1. , -0.7,  0. ,  0.7])
     """
     signals = np.moveaxis(np.atleast_1d(check.finite_array(x, "x")), axis, -1)

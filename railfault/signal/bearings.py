@@ -24,7 +24,8 @@ class Bearing(Stored):
 
     Examples
     --------
-    >>> round(Bearing(8, 2, 12, 15).orders["outer"], 3)
+    >>> import railfault as rf
+    >>> round(rf.Bearing(8, 2, 12, 15).orders["outer"], 3)
     3.356
     """
 
@@ -83,6 +84,7 @@ def bearing_frequencies(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> round(rf.bearing_frequencies(8, 2, 12, rpm=1500, contact_angle=15)["outer"], 2)
     83.9
     """

@@ -44,6 +44,8 @@ class VMDResult:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.sin(np.arange(1000) / 10)
     >>> result = rf.vmd(x, 2)
     >>> np.allclose(result.modes.sum(axis=0) + result.residual, x)
@@ -116,9 +118,11 @@ def vmd(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> t = np.arange(1000) / 1000
     >>> x = np.cos(2 * np.pi * 30 * t) + np.cos(2 * np.pi * 200 * t)
-    >>> vmd(x, 2, fs=1000).center_frequencies.round()
+    >>> rf.vmd(x, 2, fs=1000).center_frequencies.round()
     array([ 30., 200.])
     """
     signals = check.as_signal(x, axis=axis)
@@ -183,6 +187,8 @@ def mvmd(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.sin(np.outer([0.1, 1], np.arange(2000)))
     >>> rf.mvmd(x, 2).modes.shape
     (2, 2, 2000)

@@ -46,6 +46,8 @@ def estimate_rpm(x: ArrayLike, fs: float, rpm_range: Band) -> Array:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> t = np.arange(40_000) / 10_000
     >>> x = sum(np.sin(2 * np.pi * 25 * k * t) for k in (1, 2, 3, 4))
     >>> x += np.random.default_rng(0).normal(size=len(t))

@@ -40,6 +40,8 @@ class FaultLine:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> noise = np.random.default_rng(0).normal(size=20_000)
     >>> rf.find_fault_lines(noise, 10_000, {"gear": 90}).lines["gear"].significant
     False
@@ -65,6 +67,8 @@ class FaultSearch:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> noise = np.random.default_rng(0).normal(size=20_000)
     >>> list(rf.find_fault_lines(noise, 10_000, {"gear": 90, "slow": 1}).skipped)
     ['slow']
@@ -119,6 +123,8 @@ def find_fault_lines(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.random.default_rng(0).normal(size=20_000) * (1 + 4 * (np.arange(20_000) % 100 < 9))
     >>> rf.find_fault_lines(x, 10_000, {"gear": 100, "belt": 73}).detected
     ['gear']

@@ -37,6 +37,8 @@ class Kurtogram:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.kurtogram(np.sin(np.arange(4096)), 1000, n_levels=2).levels.round(2)
     array([0.  , 1.  , 1.58, 2.  ])
     """
@@ -72,6 +74,8 @@ def kurtogram(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> age = np.arange(20_000) % 997
     >>> x = np.random.default_rng(0).normal(size=20_000) + 6 * np.exp(-age / 20) * np.sin(1.1 * age)
     >>> low, high = rf.kurtogram(x, 2 * np.pi).best_band

@@ -44,6 +44,7 @@ class ConditionIndicators:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> round(float(rf.condition_indicators([1, -1, 1, -1], 100).crest), 1)
     1.0
     """
@@ -78,8 +79,10 @@ def condition_indicators(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.sin(2 * np.pi * 50 * np.arange(4000) / 4000)
-    >>> round(float(condition_indicators(x, 4000, unit="m/s²").velocity_rms), 2)
+    >>> round(float(rf.condition_indicators(x, 4000, unit="m/s²").velocity_rms), 2)
     2.25
     """
     signals = np.moveaxis(np.atleast_1d(check.finite_array(x, "x")), axis, -1)

@@ -45,6 +45,7 @@ class ModeSelection:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> centers = {2: [0, 0.3], 3: [0, 0.2, 0.44], 4: [0, 0.1, 0.2, 0.44]}
     >>> rf.ModeSelection.from_centers(centers).n_modes
     3
@@ -115,6 +116,8 @@ def select_n_modes(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> t = np.arange(2000) / 1000
     >>> rf.select_n_modes(np.sin(2 * np.pi * 30 * t) + np.sin(2 * np.pi * 120 * t), fs=1000).n_modes
     2
@@ -183,6 +186,8 @@ def mode_correlations(x: ArrayLike, modes: ArrayLike) -> Array:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.sin(np.arange(2000) / 10) + np.sin(np.arange(2000))
     >>> rf.mode_correlations(x, rf.vmd(x, 2).modes).round(1)
     array([0.7, 0.7])

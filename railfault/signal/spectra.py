@@ -36,6 +36,8 @@ class EnvelopeSpectrum:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.envelope_spectrum(np.sin(np.arange(1000)), 1000).frequencies[:3]
     array([0., 1., 2.])
     """
@@ -81,6 +83,8 @@ class OrderSpectrum:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.order_spectrum(np.sin(np.arange(1000)), 1000, 600).orders[:3]
     array([0. , 0.1, 0.2])
     """
@@ -114,6 +118,8 @@ def envelope_spectrum(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> t = np.arange(10_000) / 10_000
     >>> x = (1 + 0.5 * np.cos(2 * np.pi * 100 * t)) * np.cos(2 * np.pi * 3000 * t)
     >>> line = rf.envelope_spectrum(x, 10_000).peaks(1)
@@ -161,6 +167,8 @@ def order_spectrum(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rpm = np.linspace(600, 900, 4000)
     >>> spectrum = rf.order_spectrum(np.cos(2 * np.pi * 3 * np.cumsum(rpm) / 60 / 1000), 1000, rpm)
     >>> round(float(spectrum.orders[spectrum.amplitudes.argmax()]), 1)

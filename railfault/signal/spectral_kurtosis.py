@@ -36,6 +36,8 @@ class Protrugram:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.protrugram(np.sin(np.arange(1000)), 1000, 200, step=100).center_frequencies
     array([100., 200., 300., 400.])
     """
@@ -89,6 +91,8 @@ def protrugram(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> age = np.arange(20_000) % 997
     >>> x = np.random.default_rng(0).normal(size=20_000) + 6 * np.exp(-age / 20) * np.sin(1.1 * age)
     >>> low, high = rf.protrugram(x, 2 * np.pi, 0.3).best_band
@@ -158,6 +162,8 @@ def spectral_kurtosis_entropy(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.random.default_rng(0).normal(size=(3, 2000))
     >>> rf.spectral_kurtosis_entropy(x, 2000, 100).shape
     (3,)

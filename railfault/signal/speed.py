@@ -35,7 +35,9 @@ class SpeedLog:
 
     Examples
     --------
-    >>> SpeedLog([600, np.nan, 800], fs=1).at([0.5, 1, 9])
+    >>> import numpy as np
+    >>> import railfault as rf
+    >>> rf.SpeedLog([600, np.nan, 800], fs=1).at([0.5, 1, 9])
     array([650., 700.,  nan])
     """
 
@@ -212,6 +214,7 @@ def rpm_from_speed(speed: ArrayLike, wheel_diameter: float) -> Array:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> round(float(rf.rpm_from_speed(35, 0.84)))
     221
     """
@@ -243,6 +246,8 @@ def rpm_from_tacho(tacho: ArrayLike, fs: float, *, pulses_per_revolution: float 
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> round(float(rf.rpm_from_tacho(np.arange(2000) % 50 < 10, 1000)[1000]))
     1200
     """

@@ -42,6 +42,8 @@ class VMDTuning:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> tuned = rf.tune_vmd(np.sin(np.arange(500)), n_modes=(1, 3), rng=0)
     >>> len(tuned.result.modes) == tuned.n_modes
     True
@@ -94,6 +96,8 @@ def tune_vmd(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> x = np.sin(np.outer([0.3, 1, 2], np.arange(1000))).sum(axis=0)
     >>> rf.tune_vmd(x + np.random.default_rng(0).normal(0, 0.1, 1000), rng=0).n_modes
     3

@@ -48,6 +48,8 @@ def read_limits(
 
     Examples
     --------
+    >>> from pathlib import Path
+    >>> import railfault as rf
     >>> _ = Path("limits.csv").write_text("quantity,high,grade\\nstagger,350,B\\nstagger,450,A\\n")
     >>> [(rule.grade, rule.limits.stagger) for rule in rf.io.read_limits("limits.csv")]
     [('B', 350.0), ('A', 450.0)]

@@ -61,6 +61,8 @@ def read_catenary(
 
     Examples
     --------
+    >>> from pathlib import Path
+    >>> import railfault as rf
     >>> _ = Path("run.csv").write_text("km;Stagger (cm)\\nK12+345;19,5\\nK12+346;20,5\\n")
     >>> run = rf.io.read_catenary("run.csv")
     >>> run.position.tolist(), run.stagger.tolist()

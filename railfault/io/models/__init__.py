@@ -24,6 +24,7 @@ def save(model: Any, path: PathLike) -> None:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.save(rf.ELMRegressor(5).fit([[0], [1]], [0, 1]), "line.model")
     """
     classes.name_of(model)
@@ -46,6 +47,7 @@ def load(path: PathLike) -> Any:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.save(rf.ELMRegressor(5).fit([[0], [1]], [0, 1]), "line.model")
     >>> rf.load("line.model")
     ELMRegressor(n_hidden=5)

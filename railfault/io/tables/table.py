@@ -140,13 +140,13 @@ class Table:
     def _has_swallowed_rows(self) -> bool:
         """Between two stray quotes, such as inch marks in a comment."""
         n_numbers = self._layout.is_text.count(False)
-        texts = (
-            self._frame[i].dropna().tolist() for i in self._frame if self._frame[i].dtype != float
-        )
+        texts = [cells for _, cells in self._frame.items() if cells.dtype != float]
+        if not texts or not self.text.may_have_quotes():
+            return False
         return any(
             "\n" in cell and cell.count(self.delimiter) >= max(n_numbers - 1, 1) * cell.count("\n")
             for cells in texts
-            for cell in cells
+            for cell in cells.dropna().unique()
         )
 
     def line_of(self, row: int) -> int:

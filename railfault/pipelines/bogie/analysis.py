@@ -43,6 +43,7 @@ class Analysis:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> x = rf.datasets.make_journey(4, rng=0).x[0]
     >>> len(rf.analyze(x, 10_000, n_modes=3).energy_shares)
     3
@@ -99,6 +100,7 @@ def analyze(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> trip = rf.datasets.make_journey(10, faults={0: "outer"}, rng=0)
     >>> rf.analyze(trip.x[0], trip.fs, trip.rpm, bearing=trip.bearing).screening.findings[0].fault
     'outer'

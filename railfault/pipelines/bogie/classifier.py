@@ -66,6 +66,7 @@ class BogieClassifier(ClassifierMixin, BogieModel):
 
     Examples
     --------
+    >>> import railfault as rf
     >>> data = rf.datasets.make_bogie({"normal": 40, "tread": 20}, rng=0)
     >>> model = rf.BogieClassifier(data.fs, random_state=0).fit(data.X, data.y, data.rpm)
     >>> sound = data.y == "normal"

@@ -18,6 +18,8 @@ class WindowDiagnosis:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(40, 4096))
     >>> print(rf.BogieMonitor(10_000).fit(X).diagnose(X)[0].status)
     healthy
@@ -62,6 +64,8 @@ class Diagnosis:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(40, 4096))
     >>> diagnosis = rf.BogieMonitor(10_000).fit(X).diagnose(X[:2] * [[1], [0]])
     >>> diagnosis.status.tolist()

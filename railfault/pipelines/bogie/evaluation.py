@@ -32,6 +32,8 @@ class CrossValidation:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(8.0)[:, None] % 2, ["a", "b"] * 4
     >>> rf.cross_validate_groups(rf.ELMClassifier(), X, y, np.arange(8) // 2).fold.tolist()
     [0, 0, 1, 1, 2, 2, 3, 3]
@@ -76,6 +78,8 @@ def cross_validate_groups(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X, y = np.arange(8.0)[:, None] % 2, ["a", "b"] * 4
     >>> rf.cross_validate_groups(rf.ELMClassifier(), X, y, np.arange(8) // 2).balanced_accuracy
     1.0

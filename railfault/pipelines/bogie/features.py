@@ -67,6 +67,8 @@ class Measurements:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(5, 2, 4096))
     >>> rf.BogieMonitor(10_000).measure(X).level.shape
     (5, 2)
@@ -146,6 +148,8 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(5, 2000))
     >>> rf.BogieFeatures(10_000, features="paper").fit_transform(X).shape
     (5, 8)

@@ -33,6 +33,7 @@ class Finding:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> trip = rf.datasets.make_journey(10, faults={2: "outer"}, rng=0)
     >>> found = rf.screen(trip.x, trip.fs, trip.rpm, bearing=trip.bearing).findings[0]
     >>> found.fault, found.channel
@@ -76,6 +77,8 @@ class Screening:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> noise = np.random.default_rng(0).normal(size=40_000)
     >>> rf.screen(noise, 20_000, 1500, bearing=rf.Bearing(8, 2, 12)).status
     'clear'

@@ -59,8 +59,10 @@ class BogieMonitor(BogieModel):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(40, 4096))
-    >>> BogieMonitor(10_000).fit(X[2:]).diagnose(X[:2] * [[1], [2]]).status
+    >>> rf.BogieMonitor(10_000).fit(X[2:]).diagnose(X[:2] * [[1], [2]]).status
     array(['healthy', 'fault'], dtype='<U10')
     """
 

@@ -23,6 +23,7 @@ class RpmScorer:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> import sklearn
     >>> from sklearn.model_selection import cross_val_score
     >>> data = rf.datasets.make_bogie({"normal": 20, "tread": 20}, rng=0)

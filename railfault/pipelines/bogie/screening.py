@@ -76,10 +76,12 @@ def screen(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> age = np.arange(40_000) / 20_000 % (1 / 83.9)  # a simulated outer-race defect
     >>> x = np.exp(-900 * age) * np.sin(2 * np.pi * 6000 * age)
     >>> x += np.random.default_rng(0).normal(0, 0.2, len(x))
-    >>> [one.fault for one in screen(x, 20_000, 1470, bearing=Bearing(8, 2, 12, 15)).findings]
+    >>> [one.fault for one in rf.screen(x, 20_000, 1470, bearing=rf.Bearing(8, 2, 12, 15)).findings]
     ['outer']
     """
     signal = np.atleast_2d(check.real_array(x, "x", masked_as_nan=True))

@@ -41,6 +41,8 @@ class BogieStream:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(40, 4096))
     >>> stream = rf.BogieStream(rf.BogieMonitor(10_000).fit(X))
     >>> len(stream.push(X[0, :3000])), len(stream.push(X[0, 3000:]))

@@ -31,6 +31,8 @@ class Trend:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.find_trend(np.zeros(20))
     Trend(warning=None, alarm=None, channel=None)
     """
@@ -58,7 +60,8 @@ def find_trend(index: ArrayLike) -> Trend:
 
     Examples
     --------
-    >>> find_trend([0, 0.1, -0.1, 0, 0.1, 0, 9, 0, 2, 2, 3, 11, 12, 14])
+    >>> import railfault as rf
+    >>> rf.find_trend([0, 0.1, -0.1, 0, 0.1, 0, 9, 0, 2, 2, 3, 11, 12, 14])
     Trend(warning=10, alarm=13, channel=0)
     """
     table = check.real_array(index, "index", masked_as_nan=True).astype(float)

@@ -55,6 +55,8 @@ class Stretch:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(40, 4000))
     >>> monitor = rf.BogieMonitor(4000).fit(X)
     >>> X[10:20] *= 3
@@ -96,6 +98,8 @@ class Verdict:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> X = np.random.default_rng(0).normal(size=(40, 4096))
     >>> verdict = rf.BogieMonitor(10_000).fit(X).diagnose(3 * X).verdict()
     >>> verdict.status, verdict.judged

@@ -31,6 +31,8 @@ class Windows:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.make_windows(np.arange(1000.0), 400).start.tolist()
     [0, 400]
     """
@@ -132,6 +134,8 @@ def make_windows(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.make_windows([np.zeros(900), np.zeros(500)], 400, labels=["normal", "flat"]).y.tolist()
     ['normal', 'normal', 'flat']
     """

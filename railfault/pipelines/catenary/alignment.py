@@ -50,6 +50,8 @@ class Alignment:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> rf.pipelines.Alignment(np.array([0, 1000]), np.array([30, 1032])).to_later([500])
     array([531.])
     """

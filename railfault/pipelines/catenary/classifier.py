@@ -68,6 +68,7 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator, Stored):
 
     Examples
     --------
+    >>> import railfault as rf
     >>> line = rf.datasets.make_catenary(20_000, rng=0)
     >>> model = rf.CatenaryClassifier(curves=["height", "force"]).fit(line.X[:, :2], line.y)
     >>> model.limits_.round(-1).tolist()

@@ -38,6 +38,7 @@ class Change:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> line = rf.datasets.make_catenary(3000, rng=4)
     >>> runs = [rf.CatenaryRun(line.position, height=line.X[:, 0] + rise) for rise in (0, 40)]
     >>> found = [rf.inspect_run(run, line.limits) for run in runs]
@@ -67,6 +68,7 @@ class Comparison:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> line = rf.datasets.make_catenary(3000, rng=4)
     >>> found = rf.inspect_run(rf.CatenaryRun(line.position, height=line.X[:, 0]), line.limits)
     >>> list(rf.compare_runs(found, found).alignments)
@@ -95,6 +97,7 @@ def compare_runs(earlier: Inspection, later: Inspection) -> Comparison:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> line = rf.datasets.make_catenary(3000, rng=4)
     >>> limits = rf.CatenaryLimits(height=(5180, 5420))
     >>> runs = [rf.CatenaryRun(line.position + shift, height=line.X[:, 0]) for shift in (0, 30)]

@@ -44,6 +44,7 @@ class Defect:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.find_defects([0, 1], rf.CatenaryLimits(stagger=400), stagger=[0, -450])[0].detail
     'wide'
     """

@@ -33,6 +33,8 @@ class Inspection:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> run = rf.CatenaryRun([0, 1, 2], stagger=[200, 190, np.nan])
     >>> rf.inspect_run(run, rf.CatenaryLimits(stagger=400)).measured
     {'stagger': 0.75}
@@ -74,6 +76,7 @@ def inspect_run(run: CatenaryRun, limits: Limits, *, merge_gap: float = MERGE_GA
 
     Examples
     --------
+    >>> import railfault as rf
     >>> run = rf.CatenaryRun([0, 1, 2, 3], height=[5300, 5301, 5210, 5211])
     >>> found = rf.inspect_run(run, rf.CatenaryLimits(step=50, force=(40, 200)))
     >>> found.unchecked, found.defects[-1].worst
@@ -144,6 +147,7 @@ def find_defects(
 
     Examples
     --------
+    >>> import railfault as rf
     >>> limits = rf.CatenaryLimits(force=(40, 200))
     >>> (defect,) = rf.find_defects([0, 1, 2], limits, force=[110, 320, 120])
     >>> defect.start, defect.worst, defect.detail

@@ -48,6 +48,7 @@ class CatenaryLimits(_PerQuantity):  # type: ignore[misc, valid-type]
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rf.CatenaryLimits(height=(5180, 5420), stagger=400).range_of("stagger")
     (-400, 400)
     """
@@ -124,6 +125,7 @@ class LimitRule:
 
     Examples
     --------
+    >>> import railfault as rf
     >>> rules = [
     ...     rf.LimitRule(rf.CatenaryLimits(stagger=350), grade="plan"),
     ...     rf.LimitRule(rf.CatenaryLimits(stagger=450), grade="urgent"),

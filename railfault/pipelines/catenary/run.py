@@ -41,6 +41,7 @@ class CatenaryRun(_PerCurve):  # type: ignore[misc, valid-type]
 
     Examples
     --------
+    >>> import railfault as rf
     >>> run = rf.CatenaryRun([0.0, 0.5, 1.0], stagger=[190, 195, 200])
     >>> list(run.curves)
     ['stagger']

@@ -35,6 +35,8 @@ class ForceStatistics:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import railfault as rf
     >>> run = rf.CatenaryRun(np.arange(101), supports=[0, 50, 100], force=[110, 130] * 50 + [110])
     >>> spans = rf.inspect_run(run, rf.CatenaryLimits(force_sigma=30)).force_statistics
     >>> spans.mean, spans.high.round()

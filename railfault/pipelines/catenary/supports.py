@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import find_peaks
 
 from railfault import _validation as check
 from railfault._typing import Array
@@ -76,6 +75,8 @@ def _rows_as_passed(track: Track, places: Array) -> Array | None:
 
 
 def _turns(along: Array, stagger: Array) -> Array:
+    from scipy.signal import find_peaks  # slow to import
+
     step = (along[-1] - along[0]) / (len(along) - 1)
     if step == 0:
         return np.empty(0, int)
