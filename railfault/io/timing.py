@@ -199,6 +199,10 @@ def _unrounded(step: float) -> Rate:
     return Rate(1 / step, doubt, objection=objection if doubt > _RATE_TOLERANCE else "")
 
 
+def is_surely_time(title: str) -> bool:
+    return bool(_SURELY_TIME.fullmatch(name_and_unit(title)[0]))
+
+
 def clock_unit(title: str, values: Callable[[], Array], unit: str = "") -> str | None:
     """The unit of a column that tells time or counts; None for any other.
 
@@ -207,7 +211,7 @@ def clock_unit(title: str, values: Callable[[], Array], unit: str = "") -> str |
     name, in_title = name_and_unit(title)
     unit = unit.strip().lower() or in_title
     in_name = next((word for word in name.split() if len(word) > 1 and word in _SECONDS), "")
-    if _SURELY_TIME.fullmatch(name):
+    if is_surely_time(title):
         return unit or in_name
     if _MAYBE_TIME.search(name) or unit in _SECONDS or name in _SECONDS:
         is_other_unit = unit and unit not in _SECONDS

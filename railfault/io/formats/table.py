@@ -13,84 +13,102 @@ from railfault.io.source import Source
 from railfault.io.tables.notes import refuse_by_notes, stated_rates
 from railfault.io.tables.table import Table
 from railfault.io.tables.titles import name_and_unit, unit_as_written
-from railfault.io.timing import COUNT, Clock, Timing, clock_unit
+from railfault.io.timing import COUNT, Clock, Timing, clock_unit, is_surely_time
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d")
+_FREQUENCY = re.compile(r"freq\w*\.?|k?hz")
+_MAY_BE_EMPTY = ("x value", "comment")
 
 
 def table_variables(source: Source) -> list[Variable]:
     table = Table(source.text, source.decimal)
     columns = [i for i, name in enumerate(table.names) if name or not table.is_empty(i)]
-    name, unit = name_and_unit(table.names[columns[0]])
-    if (
-        re.fullmatch(r"f|freq\w*\.?|k?hz", name)
-        and unit in ("", "hz", "khz")
-        and name + unit != "f"
-    ):
-        raise ReadError(f"{table.names[columns[0]]!r} makes it a spectrum; export the time record")
-    filled = np.flatnonzero(~table.blank) if table.blank.any() else None
-    refuse_by_notes(table.notes, len(table.blank if filled is None else filled))
-
+    _refuse_spectrum(table.names[columns[0]])
+    refuse_by_notes(table.notes, len(table.blank) - int(table.blank.sum()))
     if len(table.names) == 1:
         _refuse_blank_lines(source, table)
+    units = {i: unit for i in columns if (unit := _time_unit(table, i)) is not None}
+    rows = _rows_with_samples(table, has_clock=bool(units))
 
-    def values(column: int, rows: Array | None) -> Array:
-        cells = table.numbers(column) if table.has_numbers(column) else table.times(column)
-        return cells if rows is None else cells[rows]
+    def place(column: int, index: int) -> str:
+        return table.place(int(np.arange(len(table.blank))[rows][index]), column)
 
-    def place(column: int, rows: Array | None, index: int) -> str:
-        return table.place(index if rows is None else int(rows[index]), column)
+    @cache
+    def values(column: int) -> Array:
+        is_stamped = column in units and not table.has_numbers(column)
+        return (table.times(column) if is_stamped else table.numbers(column))[rows]
 
-    clocks = {}
-    for i in (i for i in columns if not table.is_empty(i)):
-        is_number = table.has_numbers(i)
-        sample = partial(table.leading_numbers, i) if is_number else partial(np.zeros, 1, "m8[s]")
-        is_dated_index = not table.names[i] and not is_number and _DATE.match(table.first_cell(i))
-        if (
-            time_unit := clock_unit("time" if is_dated_index else table.names[i], sample)
-        ) is not None:
-            read = cache(partial(values, i, filled))
-            time_unit = time_unit if is_number else "s"
-            clocks[i] = Clock(table.title(i), read, time_unit, partial(place, i, filled))
-    # Blank rows at the end are padding. Others are only if a clock shows that nothing is missing.
-    rows = filled if clocks or filled is None else np.arange(filled[-1] + 1)
+    clocks = {
+        i: Clock(table.title(i), partial(values, i), unit, partial(place, i))
+        for i, unit in units.items()
+    }
 
     def timing(column: int) -> Timing:
-        """Where times and channels alternate, each channel has the times to its left."""
-        last = max((i for i in clocks if i < column), default=None)
-        block = [
-            i
-            for i in clocks
-            if last is None or all(j in clocks for j in range(min(i, last), max(i, last)))
-        ]
         stated = stated_rates(table.notes, table.delimiter, table.decimal)
-        is_alternating = sum(clock.unit != COUNT for clock in clocks.values()) > 1
-        return Timing(stated, [clocks[i] for i in (block if is_alternating else clocks)])
-
-    def is_channel(i: int) -> bool:
-        is_lost = table.is_empty(i) and name_and_unit(table.names[i])[0] not in (
-            "x value",
-            "comment",
-        )
-        return i not in clocks and (is_lost or table.has_numbers(i))
+        return Timing(stated, _clocks_of(column, clocks))
 
     return [
         Variable(
             table.title(i),
-            cache(partial(lambda i: table.numbers(i)[slice(None) if rows is None else rows], i)),
+            partial(values, i),
             partial(timing, i),
             unit_as_written(table.names[i]),
-            partial(place, i, rows),
+            partial(place, i),
         )
-        for i in filter(is_channel, columns)
+        for i in columns
+        if i not in clocks and _is_channel(table, i)
     ]
+
+
+def _is_channel(table: Table, column: int) -> bool:
+    """One that has a name but no values is kept, so that its loss is reported."""
+    if table.is_empty(column):
+        return name_and_unit(table.names[column])[0] not in _MAY_BE_EMPTY
+    return table.has_numbers(column)
+
+
+def _time_unit(table: Table, column: int) -> str | None:
+    """None unless the column tells time or counts."""
+    title = table.names[column]
+    if table.is_empty(column):
+        return None
+    if table.has_numbers(column):
+        return clock_unit(title, partial(table.leading_numbers, column))
+    is_dated_index = not title and _DATE.match(table.first_cell(column))
+    return "s" if is_dated_index or is_surely_time(title) or title.lower() == "t" else None
+
+
+def _rows_with_samples(table: Table, has_clock: bool) -> Array | slice:
+    """Blank rows at the end are padding. Others are only if a clock can show that none is lost."""
+    if not table.blank.any():
+        return slice(None)
+    filled = np.flatnonzero(~table.blank)
+    return filled if has_clock else slice(filled[-1] + 1)
+
+
+def _clocks_of(column: int, clocks: dict[int, Clock]) -> list[Clock]:
+    """Where times and channels alternate, a channel has the times that are nearest on its left."""
+    on_left = [i for i in clocks if i < column]
+    if not on_left or sum(clock.unit != COUNT for clock in clocks.values()) < 2:
+        return list(clocks.values())
+    first = last = max(on_left)
+    while first - 1 in clocks:
+        first -= 1
+    return [clocks[i] for i in range(first, last + 1)]
+
+
+def _refuse_spectrum(first_title: str) -> None:
+    name, unit = name_and_unit(first_title)
+    in_hertz = unit in ("hz", "khz")
+    if (_FREQUENCY.fullmatch(name) and (in_hertz or not unit)) or (name == "f" and in_hertz):
+        raise ReadError(f"{first_title!r} makes it a spectrum; export the time record")
 
 
 def _refuse_blank_lines(source: Source, table: Table) -> None:
     """A spreadsheet writes an empty cell of a lone column as a blank line."""
+    first = table.line_of(0)
     with source.text.open() as file:
-        body = "".join(islice(file, table.line_of(0) - 1, table.line_of(0))) + file.read()
-    gaps = body.rstrip().count("\n\n")
-    if 0 < gaps < len(table.blank) - 1:
-        line = table.line_of(0) + body.count("\n", 0, body.index("\n\n")) + 1
+        body = "".join(islice(file, first - 1, first)) + file.read().rstrip()
+    if 0 < body.count("\n\n") < len(table.blank) - 1:
+        line = first + body.count("\n", 0, body.index("\n\n")) + 1
         raise ReadError(f"line {line} is blank, and may be a missing sample; fill or remove it")

@@ -32,5 +32,6 @@ def support_rows(cells: Array, position: Array) -> tuple[Array, Array]:
     if fills_spans and rows[0] == 0 and len(rows) > 2:
         # A run that starts in mid-span has no support at its first row.
         rows = rows if lengths[0] >= _WHOLE_SPAN * lengths[1:-1].min() else rows[1:]
-    is_named = not is_flag or ((fills_spans or len(marked) == len(cells)) and len(rows) == 1)
+    # A run within one span has a single name, which is no flag.
+    is_named = not is_flag or (len(rows) == 1 and len(marked) == len(cells))
     return rows, cells[rows] if is_named else np.full(len(rows), "")

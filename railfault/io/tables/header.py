@@ -38,7 +38,8 @@ def find_header(rows: list[list[str]], width: int, delimiter: str) -> tuple[list
 
 def is_numbered_header(rows: list[list[str]]) -> bool:
     """pandas writes 0,1,2 over unnamed columns. It is a sample if a column runs on from it."""
-    numbers = rows[0][rows[0][0] == "" :]
+    has_index = rows[0][0] == ""
+    numbers = rows[0][1:] if has_index else rows[0]
     if numbers != [str(i) for i in range(len(numbers))] or len(rows) < 3:
         return False
     try:
@@ -50,8 +51,9 @@ def is_numbered_header(rows: list[list[str]]) -> bool:
     columns = list(enumerate(zip(*below, strict=False)))
     runs_on = any(abs(2 * a - b - first) <= _CONTINUES * abs(b - a) for first, (a, b) in columns)
     is_unlike = any(not x.is_integer() or abs(x) > _LARGE_COUNT for x in chain(*below))
-    has_index = rows[0][0] == "" != rows[1][0]
-    return has_index or (not runs_on and (is_unlike or len(numbers) > 2))
+    if has_index and rows[1][0]:
+        return True
+    return not runs_on and (is_unlike or len(numbers) > 2)
 
 
 def _could_name(row: list[str]) -> bool:

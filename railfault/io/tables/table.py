@@ -24,6 +24,7 @@ from railfault.io.timing import TimingError
 _HEAD_LINES = 1000
 _MAX_LINE = 2**16
 _MAX_COLUMNS = 4096
+_TIME_OF_DAY = re.compile(r"(\d+ days? )?\d+:\d\d:\d\d([.,]\d+)?")
 _USUAL_GAPS = ["", "NaN", "nan", "∞", "-∞"]  # others are found more slowly
 # Digits with any grouping, sign or short unit, but not a date or a time of day.
 _MEANT_AS_NUMBER = re.compile(
@@ -122,19 +123,15 @@ class Table:
         """Dates in ISO 8601, or times of day."""
         pandas = import_extra("pandas", "io")
         cells = self._frame[column].str.strip().str.replace(",", ".")
-        if re.fullmatch(
-            r"(\d+ days? )?\d+:\d\d:\d\d(\.\d+)?", self.first_cell(column).replace(",", ".")
-        ):
+        if _TIME_OF_DAY.fullmatch(self.first_cell(column)):
             stamps = pandas.to_timedelta(cells, errors="coerce")
         else:
-            stamps = pandas.to_datetime(
-                cells, format="ISO8601", errors="coerce", utc=True
-            ).dt.tz_localize(None)
-        for row, cell in cells[stamps.isna() & cells.notna()].items():
-            raise TimingError(
-                f"{self.place(row, column)}: {cell[:40]!r} is not a time in ISO 8601",
-                stamps.notna().any(),
-            )
+            zoned = pandas.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+            stamps = zoned.dt.tz_localize(None)
+        if (is_bad := stamps.isna() & cells.notna()).any():
+            row = int(is_bad.argmax())
+            cause = f"{self.place(row, column)}: {cells[row][:40]!r} is not a time in ISO 8601"
+            raise TimingError(cause, has_gaps=stamps.notna().any())
         return stamps.to_numpy()
 
     def _has_swallowed_rows(self) -> bool:
