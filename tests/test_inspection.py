@@ -298,3 +298,17 @@ def test_alignment_is_not_fooled_by_equal_spans_a_turned_car_or_another_line():
         assert [change.status for change in compared.changes] == [status]
     with pytest.raises(ValueError, match="cannot be aligned"):
         rf.compare_runs(spans_of(uneven, 0), spans_of(others, 1))
+
+
+def test_a_gradient_taken_from_a_height_of_0_is_impossible():
+    gradient = 0.1 * NOISE
+    gradient[400:660], gradient[2000:2200] = -5300 / 65, 25
+    found = find_defects(POSITION, CatenaryLimits(gradient=2), gradient=gradient)
+    assert kinds(found) == [(100, 164.75, "impossible gradient"), (500, 549.75, "steep")]
+
+
+def test_a_model_checks_the_second_wire(catenary_model):
+    second = np.where(np.abs(POSITION - 500) <= 5, 5000 + NOISE, np.nan)
+    curves = {"height": 5300 + 3 * NOISE, "force": 120 + 5 * NOISE, "gradient": 0.1 * NOISE}
+    found = catenary_model.inspect(CatenaryRun(POSITION, height_2=second, **curves))
+    assert [(d.start, d.end, d.wire) for d in found.defects] == [(495, 505, 2)]

@@ -127,3 +127,9 @@ def test_a_baseline_grows_to_what_one_fit_gives(bogie, tmp_path):
     np.testing.assert_allclose(*indices, atol=1e-4)
     with pytest.raises(ValueError, match="needs rpm"):
         grown.partial_fit(X[:5])
+
+
+def test_a_long_history_counts_old_and_new_windows_alike():
+    X = np.random.default_rng(0).normal(size=(3000, 256))
+    monitor = rf.BogieMonitor(1000).fit(X).partial_fit(10 * X[:300])
+    assert np.mean(monitor.history_.level > 10) == pytest.approx(300 / 3300)

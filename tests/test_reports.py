@@ -3,7 +3,9 @@
 import json
 import shutil
 
+import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.io.wavfile
 
@@ -117,3 +119,27 @@ def test_a_report_opens_on_its_finding(run, samples, page, command, finding, wid
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+def test_trend_takes_dates_and_units_from_the_files(run, tmp_path):
+    rng = np.random.default_rng(0)
+    for day, name in enumerate("fedcba", 1):
+        with h5py.File(tmp_path / f"{name}.h5", "w") as file:
+            file["x"] = rng.normal(size=70_000)
+            file["x"].attrs.update(fs=1e4, start_time=f"2026-03-0{day}")
+            file["x"].attrs["units"] = "m/s²" if name == "a" else "g"
+    rows = run("trend --baseline 2", *sorted(tmp_path.glob("*.h5")), status=1)["recordings"]
+    assert [row["file"][-4] for row in rows] == list("fedcba")
+    assert [row["status"] for row in rows] == ["steady"] * 5 + ["error"]
+    assert run("analyze", tmp_path / "b.h5")["velocity_rms_mm_per_second"] > 0
+
+
+def test_catenary_compares_two_runs(run, samples, tmp_path):
+    table = pd.read_csv(samples / "simulated_run.csv")
+    table["position (m)"] += 30
+    table.loc[8000:8004, "height (mm)"] = 5000
+    table.to_csv(tmp_path / "later.csv", index=False)
+    result = run("catenary --height 5180 5420 --compare simulated_run.csv", tmp_path / "later.csv")
+    changed = [row for row in result["changes"] if row["change"] != "unchanged"]
+    assert [(row["change"], row["start_km"]) for row in changed] == [("new", 2.03)]
+    assert result["chainage_shift_m"] == pytest.approx([30, 30], abs=0.3)
