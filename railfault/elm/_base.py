@@ -161,7 +161,6 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         repeats = as_repeats(sample_weight, len(features))
         self.classes_, labels = _classes.encode(names)
         weights = repeats
-        factors = np.ones(1)
         if class_weight is not None:
             factors = _classes.balance(class_weight, self.classes_, np.bincount(labels, repeats))
             weights = repeats * factors[labels]
@@ -172,7 +171,7 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         if is_small:
             features = features.copy()
         problem = self._problem(features, targets, weights, repeats)
-        problem, penalty = self._tune(features, labels, problem, factors, rng)
+        problem, penalty = self._tune(features, labels, problem, rng)
         solution = self._fit_output_layer(problem, penalty)
         scores = partial(_classes.scores, n_classes=len(self.classes_), encoding=self.encoding)
         calibrate = partial(_calibrate, problem, solution, labels, weights, scores)
@@ -183,14 +182,9 @@ class BaseELMClassifier(ClassifierMixin, BaseELM):
         return self
 
     def _tune(
-        self,
-        X: Array,
-        labels: Array,
-        problem: RidgeProblem,
-        factors: Array,
-        rng: "np.random.Generator",
+        self, X: Array, labels: Array, problem: RidgeProblem, rng: "np.random.Generator"
     ) -> Tuned:
-        """Improve the random layer, or keep the sums. `factors` are the classes' weights."""
+        """Improve the random layer, or keep the sums."""
         raise NotImplementedError
 
     def _check_state(self) -> None:

@@ -76,12 +76,7 @@ class _EvolvedELM(BaseELMClassifier):
         raise NotImplementedError
 
     def _tune(
-        self,
-        X: Array,
-        labels: Array,
-        problem: RidgeProblem,
-        factors: Array,
-        rng: "np.random.Generator",
+        self, X: Array, labels: Array, problem: RidgeProblem, rng: "np.random.Generator"
     ) -> Tuned:
         # The kernel is quickest with each class's rows together.
         order = labels.argsort(kind="stable")

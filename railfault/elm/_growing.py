@@ -19,18 +19,20 @@ class GrowingELM(BaseELM):
 
     sums_: Sums | None
 
-    def _with_sums(
-        self, problem: RidgeProblem, groups: list[Array] | None, factors: Array
-    ) -> RidgeProblem:
+    def _with_sums(self, problem: RidgeProblem, groups: list[Array] | None) -> RidgeProblem:
         """For `fit`, which then solves from the same sums."""
         self.sums_ = None
-        if len(factors) * self.n_hidden**2 > _MOST_KEPT_BY_FIT:
+        n_groups = 1 if groups is None else len(groups)
+        if n_groups * self.n_hidden**2 > _MOST_KEPT_BY_FIT:
             return problem
         self.sums_ = Sums.of(
             problem.hidden, self.n_hidden, problem.targets, problem.repeats, groups
         )
-        equations = self.sums_.equations(factors)
-        return problem._replace(equations=equations)
+        return problem._replace(equations=self.sums_.equations(self._factors(self.sums_)))
+
+    def _factors(self, sums: Sums) -> Array:
+        """The weight of each group of rows."""
+        return np.ones(1)
 
     def _start_growing(self, X: Array, repeats: Array, n_groups: int) -> None:
         check.within_size_limit(

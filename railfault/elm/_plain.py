@@ -143,7 +143,7 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
         if self.sums_ is not None and len(self.sums_.counts) != len(groups or [None]):
             raise ValueError("class_weight has changed since the model was started; fit it anew")
         sums = self._grow(features, targets, repeats, groups)
-        solve = partial(_solve_classes, sums, self._factors(), self._penalty())
+        solve = partial(_solve_classes, sums, self._factors(sums), self._penalty())
         self._defer(("alpha_", "coef_", "temperature_"), solve)
         return self
 
@@ -156,20 +156,15 @@ class ELMClassifier(BaseELMClassifier, GrowingELM):
             return None
         return [np.flatnonzero(labels == label) for label in range(len(self.classes_))]
 
-    def _factors(self) -> Array:
-        if self._class_weight is None or self.sums_ is None:
-            return np.ones(1)
-        return _classes.balance(self._class_weight, self.classes_, self.sums_.counts)
+    def _factors(self, sums: Sums) -> Array:
+        if self._class_weight is None:
+            return super()._factors(sums)
+        return _classes.balance(self._class_weight, self.classes_, sums.counts)
 
     def _tune(
-        self,
-        X: Array,
-        labels: Array,
-        problem: RidgeProblem,
-        factors: Array,
-        rng: "np.random.Generator",
+        self, X: Array, labels: Array, problem: RidgeProblem, rng: "np.random.Generator"
     ) -> Tuned:
-        return self._with_sums(problem, self._groups(labels), factors), self._penalty()
+        return self._with_sums(problem, self._groups(labels)), self._penalty()
 
 
 def _solve_classes(sums: Sums, factors: Array, penalty: float | None) -> tuple:
@@ -295,7 +290,7 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, GrowingELM):
         self._start(features, repeats, self._rng())
         self._fix_target_scale(values, repeats)
         problem = self._problem(features, self._targets(values), repeats, repeats)
-        self._fit_output_layer(self._with_sums(problem, None, np.ones(1)), self._penalty(), True)
+        self._fit_output_layer(self._with_sums(problem, None), self._penalty(), True)
         return self
 
     @atomic

@@ -69,12 +69,7 @@ class SparseWELMClassifier(WELMClassifier):
         )
 
     def _tune(
-        self,
-        X: Array,
-        labels: Array,
-        problem: RidgeProblem,
-        factors: Array,
-        rng: "np.random.Generator",
+        self, X: Array, labels: Array, problem: RidgeProblem, rng: "np.random.Generator"
     ) -> Tuned:
         features = standardize(X, self.mean_, self.scale_)
         shares = problem.weights / problem.weights.sum()

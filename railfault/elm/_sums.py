@@ -58,10 +58,10 @@ class Sums(Stored):
             for rows in groups
         ]
         return Sums(
-            *(
-                np.concatenate([getattr(one, name) for one in by_group])
-                for name in vars(by_group[0])
-            )
+            np.concatenate([one.grams for one in by_group]),
+            np.concatenate([one.moments for one in by_group]),
+            np.concatenate([one.energies for one in by_group]),
+            np.concatenate([one.counts for one in by_group]),
         )
 
     def plus(self, other: "Sums") -> "Sums":

@@ -9,13 +9,14 @@ from railfault.io.files import ReadError, reading
 from railfault.io.records import Record, records
 from railfault.io.speed import SpeedSource
 from railfault.io.tables.text import Text
+from railfault.signal.speed import KMH_IN
 
 _RATES = {"": 1, "hz": 1, "s/s": 1, "khz": 1000}
 # The columns of numbers, with the units that their titles may have.
 _UNITS: dict[str, dict[str, float]] = {
     "fs": {**_RATES},
     "rpm": {"": 1, "rpm": 1, "1/min": 1},
-    "speed": {"km/h": 1, "kmh": 1, "m/s": 3.6},
+    "speed": {"km/h": 1, "kmh": 1, "m/s": KMH_IN["m/s"]},
     "speed fs": {**_RATES},
     "wheel diameter": {"": 1, "m": 1, "mm": 1e-3},
     "pulses per revolution": {"": 1},

@@ -15,12 +15,12 @@ class Recording:
 
     Attributes
     ----------
-    data : ndarray
-        ndarray of shape (channels, n).
+    data : ndarray of shape (channels, n)
+        The samples.
     fs : float or None
         The sample rate in Hz, or None if neither the file nor the caller gave it.
     channels : list of str
-        List of str.
+        Their names.
     rpm : float, SpeedLog or None
         If a speed was asked for.
     units : list of str or None

@@ -113,8 +113,8 @@ def read_signal(
         if not chosen:
             raise ReadError("channel is empty; name at least one")
         recording = _assemble(chosen, source.mmap)
-        recording = replace(recording, fs=_common_rate(chosen, fs, channel is not None))
-        _refuse_other_starts(chosen, recording.fs)
+        fs = _common_rate(chosen, fs, channel is not None)
+        recording = replace(recording, fs=fs, start=_common_start(chosen, fs))
         if speed is None or not speed.is_given:
             return recording
         origin = None if speed.value is not None else _origin(chosen[0])
@@ -169,12 +169,14 @@ def _common_rate(variables: list[Variable], fs: float | None, is_insisted: bool)
     return common
 
 
-def _refuse_other_starts(variables: list[Variable], fs: float | None) -> None:
-    starts = {start for variable in variables if (start := _start(variable))}
-    if fs and starts and (max(starts) - min(starts)).total_seconds() > max(1 / fs, _SAME_START):
+def _common_start(variables: list[Variable], fs: float | None) -> datetime | None:
+    starts = list(map(_start, variables))
+    known = [start for start in starts if start is not None]
+    if fs and known and (max(known) - min(known)).total_seconds() > max(1 / fs, _SAME_START):
         raise ReadError(
             f"its channels start at different times; choose from {choosing.listed(variables)}"
         )
+    return starts[0]
 
 
 def _assemble(variables: list[Variable], mmap: bool) -> Recording:
@@ -204,7 +206,7 @@ def _assemble(variables: list[Variable], mmap: bool) -> Recording:
         data = np.concatenate(parts, out=empty_array(shape, np.result_type(*parts), mmap))
     if not mmap:
         data = np.require(check.as_float(data), requirements="W")
-    return Recording(data, None, names, None, units, _start(variables[0]))
+    return Recording(data, None, names, units=units)
 
 
 def _start(variable: Variable) -> datetime | None:

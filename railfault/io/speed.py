@@ -12,6 +12,7 @@ from railfault.io.recording import Recording, Variable
 from railfault.io.tables.titles import name_and_unit
 from railfault.io.timing import COUNT, EPOCH
 from railfault.signal import SpeedLog, rpm_from_speed
+from railfault.signal.speed import FASTEST_KMH, KMH_IN
 
 _SPEED_NAME = re.compile(
     r"((train|vehicle|gps|wheel|axle|shaft|motor) )?"
@@ -20,9 +21,9 @@ _SPEED_NAME = re.compile(
 # What a title says of each unit. A train's speed comes with its worth in km/h.
 _UNITS = {
     "rpm": (r"rpm|(1|r|u|rev)/min", None),
-    "km/h": (r"km ?[/_]? ?h|kph", 1.0),
-    "m/s": (r"m/s(?![²2^/])", 3.6),
-    "mph": (r"mph", 1.609344),
+    "km/h": (r"km ?[/_]? ?h|kph", KMH_IN["km/h"]),
+    "m/s": (r"m/s(?![²2^/])", KMH_IN["m/s"]),
+    "mph": (r"mph", KMH_IN["mph"]),
     "pulses": (r"tacho\w*|keyphasor|pulses?", None),
 }
 _SCALED = re.compile(
@@ -30,7 +31,6 @@ _SCALED = re.compile(
 )
 # What a logger writes for "no data": an integer's highest value, or a speed that no train has.
 _NO_DATA = (2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1)
-_FASTEST_KMH = 650.0
 _DENSEST_LOG = 1000.0  # Hz
 _BARE_TIME_REACH = 10.0  # recordings
 
@@ -235,5 +235,5 @@ class SpeedSource:
             raise ValueError(f"a speed in {unit} needs the wheel's diameter; give it")
         speeds = values * km_per_hour
         return rpm_from_speed(
-            np.where(np.abs(speeds) > _FASTEST_KMH, np.nan, speeds), self.wheel_diameter
+            np.where(np.abs(speeds) > FASTEST_KMH, np.nan, speeds), self.wheel_diameter
         )

@@ -13,6 +13,7 @@ from railfault._parallel import blocks
 from railfault._typing import Array
 from railfault.io.files import ReadError, refuse_gaps
 from railfault.io.tables.titles import name_and_unit
+from railfault.pipelines.bogie.windows import RATE_TOLERANCE
 
 RATE_NAME = r"fs|sr|(?:sampl(?:e|ing)|scan)[ _]?(?:rate|freq(?:uency)?)|abtastrate|采样(?:频率|率)"
 COUNT = "count"  # the unit of a clock that only counts
@@ -45,8 +46,7 @@ _MAYBE_TIME = re.compile(rf"\b({_TIME}|t|ts|elapsed)\b|时间")
 _COUNTER = re.compile(r"|#|n|no\.?|i|idx|index|row|samples? ?(#|no\.?|number|index)?|unnamed: 0")
 _UNEVEN = 0.3  # steps; time stamps are often rounded
 _LEAST_PRECISION = 0.005  # of a rate
-_RATE_TOLERANCE = 1e-3
-_SIXTH_DECIMAL = 1e-6  # s, to which LabVIEW and C's %f round a step
+SIXTH_DECIMAL = 1e-6  # s, to which LabVIEW and C's %f round a step
 # Sample clocks divide a crystal's by twos and fives.
 _USUAL_RATES = np.array([2.0**twos * 5**fives for twos, fives in product(range(18), range(8))])
 # Excel and MATLAB count days from long ago, which as seconds would give such a rate.
@@ -84,7 +84,7 @@ class Rate:
     objection: str = ""
 
     def allows(self, other: float, doubt: float = 0.0) -> bool:
-        return abs(other / self.hertz - 1) <= max(_RATE_TOLERANCE, self.doubt + doubt)
+        return abs(other / self.hertz - 1) <= max(RATE_TOLERANCE, self.doubt + doubt)
 
 
 @dataclass(frozen=True)
@@ -191,12 +191,12 @@ def rates_from_step(step: float, unit: str, name: str, is_rounded: bool = False)
 
 def _unrounded(step: float) -> Rate:
     """0.000039 s is 25,600 Hz, and not 25,641."""
-    doubt = _SIXTH_DECIMAL / 2 / abs(step)
+    doubt = SIXTH_DECIMAL / 2 / abs(step)
     usual = _USUAL_RATES[np.abs(1 / step / _USUAL_RATES - 1) <= doubt]
     if len(usual) == 1:
         return Rate(float(usual[0]), doubt)
     objection = f"its step of {step:f} s has too few digits to give the sample rate"
-    return Rate(1 / step, doubt, objection=objection if doubt > _RATE_TOLERANCE else "")
+    return Rate(1 / step, doubt, objection=objection if doubt > RATE_TOLERANCE else "")
 
 
 def is_surely_time(title: str) -> bool:

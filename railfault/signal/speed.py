@@ -11,6 +11,8 @@ from railfault import _validation as check
 from railfault._typing import Array
 from railfault.signal.tacho import pulse_rates
 
+KMH_IN = {"km/h": 1.0, "m/s": 3.6, "mph": 1.609344}
+FASTEST_KMH = 650.0  # of any train
 _LONGEST_GAP = 5.0  # s
 _LONGEST_GAP_IN_STEPS = 3.0
 _HELD_STEPS = 1.5
@@ -220,7 +222,7 @@ def rpm_from_speed(speed: ArrayLike, wheel_diameter: float) -> Array:
     """
     diameter = check.number(wheel_diameter, "wheel_diameter, in metres,", 0.01, 5)
     km_per_hour = check.real_array(speed, "speed", masked_as_nan=True).astype(float)
-    return np.abs(km_per_hour) / 3.6 / (np.pi * diameter) * 60
+    return np.abs(km_per_hour) / KMH_IN["m/s"] / (np.pi * diameter) * 60
 
 
 def rpm_from_tacho(tacho: ArrayLike, fs: float, *, pulses_per_revolution: float = 1) -> Array:

@@ -14,10 +14,16 @@ from railfault.io.files import ReadError
 from railfault.io.formats.table import table_variables
 from railfault.io.recording import Variable, sample_of
 from railfault.io.source import Source
-from railfault.io.timing import Clock, Timing, TimingError, rates_from_step, seconds_in
+from railfault.io.timing import (
+    SIXTH_DECIMAL,
+    Clock,
+    Timing,
+    TimingError,
+    rates_from_step,
+    seconds_in,
+)
 
 _MAGIC = "LabVIEW Measurement"
-_LAST_DECIMAL = 1e-6  # s, of a Delta_X that is written without an exponent
 
 Segment = dict[str, Any]
 
@@ -101,7 +107,7 @@ def _refuse_pauses(segments: list[Segment], number: int, step: float) -> None:
         starts.append(clock + (_entry(segment, "X0", number) or 0))
     counts = np.array([len(segment["data"]) for segment in segments[:-1]])
     pauses = np.diff(starts) - counts * step
-    if any(starts) and (pauses > step + counts * _LAST_DECIMAL).any():
+    if any(starts) and (pauses > step + counts * SIXTH_DECIMAL).any():
         raise TimingError(
             f"there is a pause after its segment {pauses.argmax() + 1}; export each by itself",
             has_gaps=True,

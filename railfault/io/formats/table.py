@@ -43,9 +43,10 @@ def table_variables(source: Source) -> list[Variable]:
         for i, unit in units.items()
     }
 
+    stated = cache(partial(stated_rates, table.notes, table.delimiter, table.decimal))
+
     def timing(column: int) -> Timing:
-        stated = stated_rates(table.notes, table.delimiter, table.decimal)
-        return Timing(stated, _clocks_of(column, clocks))
+        return Timing(stated(), _clocks_of(column, clocks))
 
     return [
         Variable(

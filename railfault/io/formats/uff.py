@@ -53,10 +53,8 @@ def _label(record: dict[str, Any], axis: str) -> str:
 
 def _samples(record: dict[str, Any]) -> Array:
     name, axis, data = record["id1"].strip(), record["abscissa_spec_data_type"], record["data"]
-    in_time = record["func_type"] == _TIME_RESPONSE or (record["func_type"], axis) == (
-        _GENERAL,
-        _TIME_AXIS,
-    )
+    kind = record["func_type"]
+    in_time = kind == _TIME_RESPONSE or (kind == _GENERAL and axis == _TIME_AXIS)
     if not in_time or axis == _FREQUENCY_AXIS:
         raise ReadError(
             f"{name!r} is a spectrum or other function, not a time record; export the time record"

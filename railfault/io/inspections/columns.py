@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from railfault.io.files import ReadError
 from railfault.io.tables.titles import name_and_unit
 from railfault.pipelines.catenary.quantities import MEASURED, QUANTITIES, SECOND_WIRE, quantity_of
+from railfault.signal.speed import KMH_IN
 
 TITLES = {
     "position": r"position|chainage|distance|mileage|location|kilomet\w*|km|m|pos|公里标|里程|位置"
@@ -21,7 +22,7 @@ TITLES = {
 FACTORS: dict[str, Mapping[str, float]] = {
     "position": {"m": 1, "km": 1000},
     **{name: QUANTITIES[name].factors for name in MEASURED},
-    "speed": {"km/h": 1, "kmh": 1, "kph": 1, "m/s": 3.6, "mph": 1.609344},
+    "speed": {"km/h": 1, "kmh": 1, "kph": 1, **KMH_IN},
 }
 ROLES = [*TITLES, *(name + SECOND_WIRE for name in MEASURED if QUANTITIES[name].per_wire)]
 # Words that leave a title's meaning as it is, and those that make it another thing's.

@@ -11,21 +11,9 @@ from railfault.io.tables.text import Text
 from railfault.pipelines.catenary.limits import CatenaryLimits, LimitRule
 from railfault.pipelines.catenary.quantities import QUANTITIES
 
-_COLUMNS = (
-    *("quantity", "low", "high", "unit", "grade", "track", "section"),
-    *(
-        "from",
-        "to",
-        "speed from",
-        "speed to",
-        "note",
-        "notes",
-        "remark",
-        "remarks",
-        "comment",
-        "source",
-    ),
-)
+_CONDITIONS = ("track", "section", "from", "to", "speed from", "speed to")
+_REMARKS = ("note", "notes", "remark", "remarks", "comment", "source")
+_COLUMNS = ("quantity", "low", "high", "unit", "grade", *_CONDITIONS, *_REMARKS)
 
 
 def read_limits(

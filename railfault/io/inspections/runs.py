@@ -133,9 +133,11 @@ def _read(
     place = partial(_place, table, column, rows)
     if role == "position" and table.has_chainage(column):
         return _chainage(table.texts(column)[rows].tolist(), place)
-    values = table.numbers(column)[rows] * titles.factor(role, column, unit)
+    numbers = table.numbers(column)[rows]
+    factor = titles.factor(role, column, unit)
+    values = numbers * factor
     if "%" in FACTORS[quantity_of(role)]:
-        is_percent = titles.factor(role, column, unit) == FACTORS[quantity_of(role)]["%"]
+        is_percent = factor == FACTORS[quantity_of(role)]["%"]
         values = in_shown_unit(values, table, column, is_percent)
     if role == "height" and _looks_like_metres(values):
         raise ReadError(

@@ -211,9 +211,10 @@ class BogieFeatures(TransformerMixin, BaseEstimator, Stored):
         self.n_channels_ = n_channels
         self.fs_ = fs
         self.n_modes_ = n_modes
-        self.bandwidth_ = max(_PAPER_BANDWIDTH, MIN_BINS * fs / window)
-        if self.bandwidth is not None:
-            narrowest = MIN_BINS * fs / window
+        narrowest = MIN_BINS * fs / window
+        if self.bandwidth is None:
+            self.bandwidth_ = max(_PAPER_BANDWIDTH, narrowest)
+        else:
             self.bandwidth_ = check.number(self.bandwidth, "bandwidth", narrowest, fs / 4)
         self.groups_ = [name for name in groups if rpm is not None or not GROUPS[name].needs_rpm]
         self.pools_channels_ = n_channels > 1 and self.features == "full"

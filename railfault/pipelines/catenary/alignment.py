@@ -100,7 +100,7 @@ def align(earlier_at: Array, earlier: Curves, later_at: Array, later: Curves) ->
     shapes = _Shapes.of(np.arange(later_at[0], later_at[-1], _GRID), later_at, later, names)
     coarse = _follow(shapes, own, _first_shift(shapes, own), _NEAR_REACH, _BREAK_REACH)
     warped = _Shapes.of(shapes.grid, coarse.to_later(earlier_at), earlier, names)
-    fine = _follow(shapes, warped, (shapes.grid[0], 0), _FINE_REACH, _FINE_REACH)
+    fine = _follow(shapes, warped, (shapes.grid[0], 0), _FINE_REACH, _FINE_REACH, drift=0)
     alignment = Alignment(_steadied(coarse.to_earlier(fine.earlier), fine.later), fine.later)
     if max(map(_correlation, shapes.detail, warped.detail)) < _LEAST_FINAL_CORRELATION:
         raise ValueError(_REFUSAL)
@@ -145,9 +145,9 @@ class _Shapes:
         """Those in which enough was measured."""
         count = len(self.grid)
         size = int(min(_WINDOW, max(count * _GRID / 3, _SHORTEST_WINDOW)) / _GRID)
-        for start in np.linspace(0, count - size, round(count / size) * (count >= size)).astype(
-            int
-        ):
+        if count < size:
+            return
+        for start in np.linspace(0, count - size, round(count / size)).astype(int):
             window = self.part(start, size)
             if np.count_nonzero(window.detail.any(axis=0)) * _GRID >= _SHORTEST_WINDOW / 2:
                 yield start, window
@@ -185,17 +185,22 @@ def _misfit(shapes: _Shapes, other: _Shapes, first: tuple[float, float]) -> floa
 
 
 def _follow(
-    shapes: _Shapes, other: _Shapes, first: tuple[float, float], reach: float, break_reach: float
+    shapes: _Shapes,
+    other: _Shapes,
+    first: tuple[float, float],
+    reach: float,
+    break_reach: float,
+    drift: float = _DRIFT,
 ) -> Alignment:
     """From the `first` place and its shift on. It looks farther only where nothing near fits."""
     places, shifts = [first[0]], [first[1]]
     for _, window in shapes.windows():
         center = float(np.average(window.grid, weights=np.sum(window.detail**2, axis=0)))
         expected = float(np.median(shifts[-3:]))
-        drift = 0 if reach == _FINE_REACH else _DRIFT * abs(center - places[-1])
-        found, fits = _fitting_shifts(window, other, expected, reach + drift)
+        drifted = drift * abs(center - places[-1])
+        found, fits = _fitting_shifts(window, other, expected, reach + drifted)
         if break_reach > reach and fits.max(initial=0) < _LEAST_FINAL_CORRELATION:
-            found, fits = _fitting_shifts(window, other, expected, break_reach + drift)
+            found, fits = _fitting_shifts(window, other, expected, break_reach + drifted)
         if len(found):
             good = found[fits >= _AS_GOOD * fits.max()]
             places.append(center)

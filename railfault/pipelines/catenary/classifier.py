@@ -29,7 +29,7 @@ from railfault.pipelines.catenary.views import (
     ModeView,
     ScaleViews,
     Views,
-    noise_of,
+    noise_of_each,
 )
 
 _SPACING_TOLERANCE = 0.05
@@ -137,7 +137,7 @@ class CatenaryClassifier(ClassifierMixin, BaseEstimator, Stored):
         raw = ScaleViews.raw(len(self.curves_))
         self.views_ = ModeView.first_modes(longest) if kind == "paper" else raw
         self.detector_ = self._train_classifier(self.views_.table(points, jumps)[whole], faults)
-        noise = np.array([noise_of(curve) for curve in points.T])
+        noise = noise_of_each(points)
         signed = np.zeros(len(noise), bool)
         self.raw_guard_ = LimitCheck.around_healthy(points[whole, :, None], faults, noise, signed)
         return self

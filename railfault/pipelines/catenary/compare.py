@@ -119,11 +119,24 @@ def compare_runs(earlier: Inspection, later: Inspection) -> Comparison:
         if old is not None and new is not None:
             alignments[name] = align(old.position, old.shapes(), new.position, new.shapes())
             changes += _changes(old, new, alignments[name])
-        for one in old.defects if old and not new else []:
-            changes.append(Change(NOT_MEASURED, one.start, one.end, one, None, one.worst, None))
-        for one in new.defects if new and not old else []:
-            changes.append(Change("new", one.start, one.end, None, one, None, one.worst))
+        elif old is not None:
+            for one in old.defects:
+                changes.append(Change(NOT_MEASURED, one.start, one.end, one, None, one.worst, None))
+        elif new is not None:
+            for one in new.defects:
+                changes.append(Change("new", one.start, one.end, None, one, None, one.worst))
     return Comparison(changes, alignments)
+
+
+@dataclass(frozen=True)
+class _Curve:
+    lowest: Array
+    highest: Array
+    missing: Array
+    noise: float
+
+    def on_side_of(self, defect: Defect) -> Array:
+        return self.lowest if defect.detail == "low" else self.highest
 
 
 class _OneTrack:
@@ -134,7 +147,7 @@ class _OneTrack:
         rows = np.arange(len(track)) if name is None else np.flatnonzero(track.names == name)
         self._found = found
         self._rows = rows[track.position[rows].argsort(kind="stable")]
-        self._curves: dict[str, tuple[Array, Array, Array, float]] = {}
+        self._curves: dict[str, _Curve] = {}
         self.position = track.position[self._rows]
         self.defects = [
             one
@@ -150,31 +163,29 @@ class _OneTrack:
         }
 
     def noise(self, like: Defect) -> float:
-        return self._curve(like)[-1] if _curve_name(like) in self._found.curves else 0.0
+        return self._curve(like).noise if _curve_name(like) in self._found.curves else 0.0
 
     def worst(self, like: Defect, start: float, end: float) -> float | None:
         """The most `like` that defect that the run gets there; None if it was not measured."""
         if _curve_name(like) not in self._found.curves:
             return None
-        lowest, highest, missing, _ = self._curve(like)
+        curve = self._curve(like)
         first, stop = self.position.searchsorted([start - _SLACK, end + _SLACK])
-        values = (lowest if like.detail == "low" else highest)[first:stop]
+        values = curve.on_side_of(like)[first:stop]
         inside = self.position[first:stop]
         if np.isnan(values).all() or inside[0] > start + _SLACK or inside[-1] < end - _SLACK:
             return None
-        if missing[first:stop].mean() > 1 - _LEAST_MEASURED:
+        if curve.missing[first:stop].mean() > 1 - _LEAST_MEASURED:
             return None
         return float(values[np.nanargmax(_badness(like, values))])
 
     def usual(self, like: Defect, start: float, end: float) -> float | None:
         """The median there, which shows a defect that has grown in length."""
-        lowest, highest, _, _ = self._curve(like)
-        values = (lowest if like.detail == "low" else highest)[
-            slice(*self.position.searchsorted([start, end]))
-        ]
+        first, stop = self.position.searchsorted([start, end])
+        values = self._curve(like).on_side_of(like)[first:stop]
         return None if np.isnan(values).all() else float(np.nanmedian(values))
 
-    def _curve(self, like: Defect) -> tuple[Array, Array, Array, float]:
+    def _curve(self, like: Defect) -> _Curve:
         name = _curve_name(like)
         if name not in self._curves:
             survey = self._found.survey
@@ -184,7 +195,7 @@ class _OneTrack:
             missing = np.isnan(values) if readings is None else readings.missing
             noise = noise_of(values[~np.isnan(values)])
             rows = self._rows
-            self._curves[name] = lowest[rows], highest[rows], missing[rows], noise
+            self._curves[name] = _Curve(lowest[rows], highest[rows], missing[rows], noise)
         return self._curves[name]
 
 
@@ -208,16 +219,6 @@ def _badness(like: Defect, values: Array) -> Array:
 
 
 def _changes(old: _OneTrack, new: _OneTrack, alignment: Alignment) -> list[Change]:
-    def verdict(like: Defect, before: float | None, now: float | None) -> str:
-        if before is None or now is None:
-            return "unknown"
-        noise = max(old.noise(like), new.noise(like))
-        margin = max(_NOISES * noise, QUANTITIES[like.quantity].resolution)
-        was, became = _badness(like, np.array([before, now]))
-        return (
-            "worse" if became > was + margin else "better" if became < was - margin else "unchanged"
-        )
-
     old_ends = alignment.to_later(_ends(old.defects))
     by_kind = defaultdict(list)
     for index, one in enumerate(old.defects):
@@ -232,28 +233,50 @@ def _changes(old: _OneTrack, new: _OneTrack, alignment: Alignment) -> list[Chang
             meeting = rows[(ends[:, 0] <= one.end + _SLACK) & (ends[:, 1] >= one.start - _SLACK)]
             unmatched[meeting] = False
             partners = [old.defects[row] for row in meeting]
-        partner = None
-        before = old.worst(one, *there)
-        if partners:
-            partner = partners[_badness(one, np.array([p.worst for p in partners])).argmax()]
-            before = partner.worst if before is None else before
-        # Over the same slack in both runs, which may reach into a steeper span.
-        status = verdict(one, before, new.worst(one, one.start, one.end) if partner else one.worst)
-        if status == "unknown" and partner is not None:
-            status = verdict(one, partner.worst, one.worst)
-        if status == "unchanged" and partners and one.end - one.start > _SHORTEST_GROWN:
-            overall = verdict(one, old.usual(one, *there), new.usual(one, one.start, one.end))
-            status = "worse" if overall == "worse" else status
-        if partner is None and status != "unchanged":
-            status = "new"
-        changes.append(Change(status, one.start, one.end, partner, one, before, one.worst))
+        changes.append(_later_change(old, new, one, there, partners))
     for row in np.flatnonzero(unmatched):
         one, (start, end) = old.defects[row], old_ends[row].tolist()
         now = new.worst(one, start, end)
-        status = verdict(one, one.worst, now)
+        status = _verdict(old, new, one, one.worst, now)
         status = {"unknown": NOT_MEASURED, "better": "mended"}.get(status, status)
         changes.append(Change(status, start, end, one, None, one.worst, now))
     return sorted(changes, key=lambda change: change.start)
+
+
+def _later_change(
+    old: _OneTrack, new: _OneTrack, one: Defect, there: Array, partners: list[Defect]
+) -> Change:
+    """`there` is its place in the earlier run, and `partners` are the like defects listed there."""
+    before = old.worst(one, *there)
+    if not partners:
+        is_grazing = _verdict(old, new, one, before, one.worst) == "unchanged"
+        status = "unchanged" if is_grazing else "new"
+        return Change(status, one.start, one.end, None, one, before, one.worst)
+    partner = partners[_badness(one, np.array([other.worst for other in partners])).argmax()]
+    if before is None:
+        before = partner.worst
+    # Over the same slack in both runs, which may reach into a steeper span.
+    status = _verdict(old, new, one, before, new.worst(one, one.start, one.end))
+    if status == "unknown":
+        status = _verdict(old, new, one, partner.worst, one.worst)
+    if status == "unchanged" and one.end - one.start > _SHORTEST_GROWN:
+        usual = old.usual(one, *there), new.usual(one, one.start, one.end)
+        if _verdict(old, new, one, *usual) == "worse":
+            status = "worse"
+    return Change(status, one.start, one.end, partner, one, before, one.worst)
+
+
+def _verdict(
+    old: _OneTrack, new: _OneTrack, like: Defect, before: float | None, now: float | None
+) -> str:
+    if before is None or now is None:
+        return "unknown"
+    noise = max(old.noise(like), new.noise(like))
+    margin = max(_NOISES * noise, QUANTITIES[like.quantity].resolution)
+    was, became = _badness(like, np.array([before, now]))
+    if became > was + margin:
+        return "worse"
+    return "better" if became < was - margin else "unchanged"
 
 
 def _ends(defects: list[Defect]) -> Array:

@@ -172,7 +172,6 @@ def shares(survey: Survey, missing: dict[str, Array]) -> dict[str, float]:
     track = survey.track
     steps = np.diff(track.travelled)
     steps[track.jumps_before[1:] & ~track.skips_before[1:]] = 0
-    covered = np.where(track.skips_before[1:], 0, steps)
-    around = (np.append(0, covered) + np.append(covered, 0)) / 2
+    around = (np.append(0, track.covered_steps) + np.append(track.covered_steps, 0)) / 2
     total = steps.sum() or 1.0
     return {name: float(around[~gaps].sum() / total) for name, gaps in missing.items()}

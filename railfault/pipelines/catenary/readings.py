@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from railfault._runs import run_ends, within
-from railfault._typing import Array
+from railfault._typing import Array, Band
+from railfault.pipelines.catenary.limits import EVERYWHERE
 from railfault.pipelines.catenary.quantities import QUANTITIES, SECOND_WIRE, quantity_of
 from railfault.pipelines.catenary.track import LONGEST_STEP, Track
 from railfault.pipelines.catenary.views import noise_of
@@ -34,18 +36,18 @@ class Readings:
     values: Array
     gaps: dict[str, Array]
 
-    @property
+    @cached_property
     def missing(self) -> Array:
         return np.logical_or.reduce([np.zeros(len(self.values), bool), *self.gaps.values()])
 
 
 def screened(
-    track: Track, curves: Mapping[str, Array], sound: Mapping[str, tuple[float, float]]
+    track: Track, curves: Mapping[str, Array], sound: Mapping[str, Band]
 ) -> dict[str, Readings]:
     """Set aside the readings that are impossible or frozen. `sound` has the curves' limits."""
     result: dict[str, Readings] = {}
     for name, given in curves.items():
-        limits = sound.get(quantity_of(name), (-np.inf, np.inf))
+        limits = sound.get(quantity_of(name), EVERYWHERE)
         values = given.copy()
         wild = impossible(values, name, limits)
         if name == "gradient":
@@ -64,7 +66,7 @@ def screened(
     return result
 
 
-def impossible(values: Array, name: str, sound: tuple[float, float]) -> Array:
+def impossible(values: Array, name: str, sound: Band) -> Array:
     """None are, if the `sound` range is itself impossible: the curve has another datum."""
     lowest, highest = QUANTITIES[quantity_of(name)].possible
     if sound[1] < lowest or sound[0] > highest:
@@ -109,9 +111,7 @@ def _flats(track: Track, values: Array) -> tuple[Array, Array, Array, Array]:
     known = np.flatnonzero(~np.isnan(values))
     starts, stops = run_ends(np.diff(values[known]) == 0)
     first, last = known[starts], known[stops]
-    moved = np.where(track.jumps_before[1:], 0, np.diff(track.travelled))
-    along = np.append(0, np.cumsum(moved)) if len(first) else moved
-    return first, last, stops - starts + 1, along[last] - along[first]
+    return first, last, stops - starts + 1, track.covered[last] - track.covered[first]
 
 
 def _wild_spans(track: Track, gradient: Array) -> Array:
@@ -121,9 +121,7 @@ def _wild_spans(track: Track, gradient: Array) -> Array:
     return within(first[wild], last[wild] + 1, len(gradient)) & ~np.isnan(gradient)
 
 
-def _frozen(
-    track: Track, values: Array, name: str, sound: tuple[float, float], height: Readings | None
-) -> Array:
+def _frozen(track: Track, values: Array, name: str, sound: Band, height: Readings | None) -> Array:
     quantity = QUANTITIES[quantity_of(name)]
     first, last, count, length = _flats(track, values)
     is_defect = (values[first] < sound[0]) | (values[first] > sound[1])
@@ -148,13 +146,13 @@ def _frozen(
     return frozen & ~np.isnan(values)
 
 
-def _flickering(track: Track, values: Array, name: str, sound: tuple[float, float]) -> Array:
+def _flickering(track: Track, values: Array, name: str, sound: Band) -> Array:
     """Stuck but for its last digit."""
     quantity = QUANTITIES[quantity_of(name)]
-    size = max(
-        int(quantity.steady_for / track.spacing) if quantity.flicker else 0, _FROZEN_READINGS
-    )
-    if not quantity.flicker or len(values) < size:
+    if not quantity.flicker:
+        return np.zeros(len(values), bool)
+    size = max(int(quantity.steady_for / track.spacing), _FROZEN_READINGS)
+    if len(values) < size:
         return np.zeros(len(values), bool)
     starts = np.arange(0, len(values) - size + 1, size)
     low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)

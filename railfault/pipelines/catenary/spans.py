@@ -9,6 +9,7 @@ import scipy.fft
 from railfault._typing import Array
 from railfault.pipelines.catenary.readings import Readings
 from railfault.pipelines.catenary.track import Track, nearest
+from railfault.signal.speed import KMH_IN
 
 _LONGEST_SKIP = 5.0  # m of lost rows within a span
 # A longer one has lost a support, and could hide a dip.
@@ -18,7 +19,6 @@ _FARTHEST_READING = 1.5  # m from the support whose height it gives
 _LEAST_MEASURED = 0.8  # of a span
 _CUTOFF = 20.0  # Hz
 _FILTER_ORDER = 6
-_KMH = 3.6  # in a m/s
 _SIGMAS = 3
 
 
@@ -111,7 +111,7 @@ class Spans:
             share = 1 - np.count_nonzero(missing[rows]) / (rows.stop - rows.start)
             if len(values) < 2 or share < _LEAST_MEASURED:
                 continue
-            velocity = 0 if speed is None else speed[rows].mean() / _KMH
+            velocity = 0 if speed is None else speed[rows].mean() / KMH_IN["m/s"]
             mean[i] = values.mean()
             sigma[i] = _low_passed_sigma(values, velocity / (share * lengths[i]))
         position = self.track.position

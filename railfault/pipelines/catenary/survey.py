@@ -6,22 +6,22 @@ from functools import cached_property
 import numpy as np
 
 from railfault import _validation as check
-from railfault._typing import Array
+from railfault._typing import Array, Band
 from railfault.pipelines.catenary.quantities import QUANTITIES, SECOND_WIRE
 from railfault.pipelines.catenary.readings import Readings, screened
 from railfault.pipelines.catenary.run import CatenaryRun
 from railfault.pipelines.catenary.spans import ForceStatistics, Spans
 from railfault.pipelines.catenary.supports import Supports, marked_supports, turning_supports
 from railfault.pipelines.catenary.track import Track, nearest
+from railfault.signal.speed import FASTEST_KMH
 
 _STEP_REACH = 0.25  # m, so that close sampling does not cut a step into slices
-_FASTEST = 650.0  # km/h
 
 
 class Survey:
     """`sound` gives the limits of each quantity that has them."""
 
-    def __init__(self, run: CatenaryRun, sound: Mapping[str, tuple[float, float]]) -> None:
+    def __init__(self, run: CatenaryRun, sound: Mapping[str, Band]) -> None:
         self.run = run
         self.track = Track(run.position, run.track)
         self.sections = self.track.labels(run.section, "section")
@@ -34,9 +34,9 @@ class Survey:
         if self.run.speed is None:
             return None
         if not np.ndim(self.run.speed):
-            return np.full(len(self.track), check.number(self.run.speed, "speed", 0, _FASTEST))
+            return np.full(len(self.track), check.number(self.run.speed, "speed", 0, FASTEST_KMH))
         speed = np.abs(self.track.curve(self.run.speed, "speed"))
-        known = np.flatnonzero(speed <= _FASTEST)
+        known = np.flatnonzero(speed <= FASTEST_KMH)
         return np.interp(np.arange(len(speed)), known, speed[known]) if len(known) else None
 
     @property
@@ -95,7 +95,8 @@ class Survey:
         known = np.flatnonzero(~np.isnan(heights.values))
         missing = np.isnan(heights.values) if name.endswith(SECOND_WIRE) else heights.missing
         if name == "height" and "height_2" in self.readings:
-            missing |= np.isnan(heights.values) & ~np.isnan(self.readings["height_2"].values)
+            on_second = np.isnan(heights.values) & ~np.isnan(self.readings["height_2"].values)
+            missing = missing | on_second
         piece = np.cumsum(self.track.jumps_before | missing)[known]
         along = self.track.travelled[known]
         earlier = np.minimum(nearest(along, along - _STEP_REACH), np.arange(len(known)) - 1)

@@ -1,5 +1,6 @@
 """The geometry of a run: where its points lie, and where they stop following one another."""
 
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -47,6 +48,16 @@ class Track:
 
     def __len__(self) -> int:
         return len(self.position)
+
+    @cached_property
+    def covered_steps(self) -> Array:
+        """The length of each step in m, or 0 where it jumps."""
+        return np.where(self.jumps_before[1:], 0, np.diff(self.travelled))
+
+    @cached_property
+    def covered(self) -> Array:
+        """Like `travelled`, without the jumps."""
+        return np.append(0, np.cumsum(self.covered_steps))
 
     def curve(self, values: ArrayLike, name: str) -> Array:
         """A float for each point, NaN where it was not measured."""

@@ -32,6 +32,10 @@ def noise_of(curve: Array) -> float:
     return float(np.median(bends) / _MEDIAN_SIZE_OF_UNIT_NOISE / math.sqrt(6))
 
 
+def noise_of_each(points: Array) -> Array:
+    return np.array([noise_of(curve) for curve in points.T])
+
+
 def denoised(curve: Array, noise: float) -> Array:
     """At each point, the widest moving average that agrees with all the narrower ones.
 
@@ -107,7 +111,7 @@ class ScaleViews(Views):
 
     @classmethod
     def every_scale(cls, points: Array, folds_sign: Array) -> Self:
-        return cls(list(SCALES), np.array([noise_of(curve) for curve in points.T]), folds_sign)
+        return cls(list(SCALES), noise_of_each(points), folds_sign)
 
     @classmethod
     def raw(cls, n_curves: int) -> Self:
